@@ -1,0 +1,11 @@
+corpora:
+  commonvoice:
+    source: null # the release's folder; with null, `manifests` must be prepared already
+    manifests: ${paths.data}/manifests/commonvoice
+
+train:
+  commonvoice: {split: train, limit: null}
+validation:
+  commonvoice: {split: dev, limit: null}
+test:
+  commonvoice: {split: test, limit: null}

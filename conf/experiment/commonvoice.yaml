@@ -1,0 +1,4 @@
+# @package _global_
+# From scratch on Common Voice alone. Add scale=tiny on a CPU.
+name: commonvoice
+stages: [train, evaluate]

@@ -1,0 +1,2 @@
+# metrics.jsonl, which is always written, and nothing else.
+kind: local

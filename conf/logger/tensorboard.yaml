@@ -1,0 +1,2 @@
+# metrics.jsonl, and TensorBoard events under the run folder.
+kind: tensorboard

@@ -1,0 +1,1 @@
+"""Streaming Japanese speech recognition on NeMo."""

@@ -1,0 +1,111 @@
+"""Any audio or video file to mono float samples."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+SAMPLE_RATE = 16_000
+
+Samples = NDArray[np.float32]
+
+
+class AudioError(OSError):
+    """The file is missing, empty, or not decodable to its end."""
+
+
+@dataclass(frozen=True, slots=True)
+class AudioFile:
+    path: Path
+    span: tuple[int, int] | None = None  # (offset, size) in bytes of a member of a tar
+
+
+@dataclass(frozen=True, slots=True)
+class AudioInfo:
+    sample_rate: int
+    n_samples: int
+    n_channels: int
+    checksum: str  # the first 16 hex digits of the file's SHA-256
+
+    @property
+    def seconds(self) -> float:
+        return self.n_samples / self.sample_rate
+
+
+def stream_audio(
+    file: Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+) -> Iterator[Samples]:
+    """Decode in blocks of up to a second. Channels are averaged unless `channel` picks one."""
+    file = AudioFile(file) if isinstance(file, Path) else file
+    # Joined recordings can change rate or layout midway, and a resampler takes only one.
+    for _, frames in groupby(_decode(file), lambda f: (f.rate, f.layout.name, f.format.name)):
+        resampler = av.AudioResampler(format="flt", rate=sample_rate, frame_size=sample_rate)
+        for frame in frames:
+            frame.pts = None
+            yield from (_mono(file, block, channel) for block in resampler.resample(frame))
+        yield from (_mono(file, block, channel) for block in resampler.resample(None))
+
+
+def load_audio(
+    file: Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+) -> Samples:
+    return np.concatenate([np.empty(0, np.float32), *stream_audio(file, sample_rate, channel)])
+
+
+def measure_audio(file: AudioFile) -> AudioInfo:
+    """Decode the whole file: headers misstate MP3 lengths and hide damage."""
+    seconds = 0.0
+    for frame in _decode(file):
+        seconds += frame.samples / frame.rate
+    with _open(file) as source:
+        checksum = hashlib.file_digest(source, "sha256").hexdigest()[:16]
+    return AudioInfo(frame.rate, round(seconds * frame.rate), frame.layout.nb_channels, checksum)
+
+
+def _open(file: AudioFile) -> io.BufferedReader | io.BytesIO:
+    if file.span is None:
+        return file.path.open("rb")
+    with file.path.open("rb") as archive:
+        archive.seek(file.span[0])
+        return io.BytesIO(archive.read(file.span[1]))
+
+
+def _mono(file: AudioFile, frame: av.AudioFrame, channel: int | None) -> Samples:
+    channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
+    if not np.isfinite(channels).all():
+        raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
+    if channel is None and channels.shape[1] > 1:
+        return channels.mean(axis=1)
+    return channels[:, channel or 0]
+
+
+def _decode(file: AudioFile) -> Iterator[av.AudioFrame]:
+    """Yield at least one frame, or raise."""
+    seconds = 0.0
+    try:
+        with _open(file) as source:
+            if isinstance(source, io.BufferedReader) and not source.peek(1):
+                raise AudioError(f"{file.path}: the file is empty")
+            # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
+            options = {"protocol_whitelist": "none"}
+            with av.open(source, "r", options=options) as container:
+                if not container.streams.audio:
+                    raise AudioError(f"{file.path}: the file has no audio track")
+                for frame in container.decode(audio=0):
+                    seconds += frame.samples / frame.rate
+                    yield frame
+    except av.FFmpegError as error:
+        cause = f"corrupt after {seconds:.1f} s" if seconds else "corrupt, or not an audio file"
+        raise AudioError(f"{file.path}: {cause} ({error.strerror})") from None
+    except AudioError:
+        raise
+    except OSError as error:
+        raise AudioError(f"{file.path}: {error.strerror}") from None
+    if not seconds:
+        raise AudioError(f"{file.path}: the file holds no samples")

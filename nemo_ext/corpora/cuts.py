@@ -1,0 +1,116 @@
+"""Utterances to and from Lhotse's cut manifests.
+
+The JSON is written and read here because importing Lhotse imports torch, and because a Lhotse
+manifest can name a shell command as its audio source, which we never run.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from nemo_ext.audio import SAMPLE_RATE, AudioError, AudioFile, AudioInfo, Samples, load_audio
+from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.errors import InputError
+from nemo_ext.files import read_json_lines
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """An utterance whose audio has been checked."""
+
+    utterance: Utterance
+    seconds: float
+
+
+def to_cut(clip: Clip, info: AudioInfo) -> dict[str, Any]:
+    utterance, span = clip.utterance, clip.utterance.audio.span
+    channels = list(range(info.n_channels))
+    channel = channels if len(channels) > 1 and utterance.channel is None else utterance.channel or 0
+    is_segment = utterance.start > 0 or utterance.end is not None
+    recording_id = utterance.audio.path.stem if is_segment else utterance.id
+    supervision = {
+        "id": utterance.id,
+        "recording_id": recording_id,
+        "start": 0.0,
+        "duration": clip.seconds,
+        "channel": channel,
+        "text": utterance.text,
+        "language": "ja",
+    }
+    if utterance.speaker:
+        supervision["speaker"] = utterance.speaker
+    if utterance.custom:
+        supervision["custom"] = utterance.custom
+    return {
+        "id": utterance.id,
+        "start": utterance.start,
+        "duration": clip.seconds,
+        "channel": channel,
+        "supervisions": [supervision],
+        "recording": {
+            "id": recording_id,
+            "sources": [{"type": "file", "channels": channels, "source": str(utterance.audio.path)}],
+            "sampling_rate": info.sample_rate,
+            "num_samples": info.n_samples,
+            "duration": info.seconds,
+            "channel_ids": channels,
+        },
+        "custom": {"audio_checksum": info.checksum, **({"tar_span": span} if span else {})},
+        "type": "MultiCut" if isinstance(channel, list) else "MonoCut",
+    }
+
+
+def read_clips(manifest: Path) -> Iterator[Clip]:
+    """The clips of a cut manifest, lazily."""
+    split = manifest.name.partition(".")[0]
+    for number, cut in enumerate(read_json_lines(manifest), 1):
+        try:
+            yield _from_cut(cut, split)
+        except (KeyError, TypeError, ValueError):
+            raise InputError(
+                f"{manifest}, cut {number}: expected a Lhotse cut with one audio file "
+                "and one supervision that has text"
+            ) from None
+
+
+def _from_cut(cut: dict[str, Any], split: str) -> Clip:
+    [supervision], [source] = cut["supervisions"], cut["recording"]["sources"]
+    if source["type"] != "file" or cut["recording"].get("transforms"):
+        raise ValueError
+    span = cut.get("custom", {}).get("tar_span")
+    start, seconds = cut["start"] + supervision["start"], supervision["duration"]
+    is_whole = start == 0 and seconds == cut["recording"]["duration"]
+    is_one_of_many = len(source["channels"]) > 1 and isinstance(cut["channel"], int)
+    utterance = Utterance(
+        id=cut["id"],
+        split=split,
+        audio=AudioFile(Path(source["source"]), span and tuple(span)),
+        text=supervision["text"],
+        speaker=supervision.get("speaker"),
+        start=start,
+        end=None if is_whole else start + seconds,
+        channel=cut["channel"] if is_one_of_many else None,
+        custom=supervision.get("custom", {}),
+    )
+    return Clip(utterance, seconds)
+
+
+def load_clips(
+    clips: Iterable[Clip], sample_rate: int = SAMPLE_RATE
+) -> Iterator[tuple[Clip, Samples | AudioError]]:
+    """Each clip with its samples or what went wrong. A run of segments decodes its recording once."""
+    for (audio, channel), run in groupby(clips, lambda c: (c.utterance.audio, c.utterance.channel)):
+        try:
+            recording = load_audio(audio, sample_rate, channel)
+        except AudioError as error:
+            yield from ((clip, error) for clip in run)
+            continue
+        for clip in run:
+            start, end = clip.utterance.start, clip.utterance.end
+            segment = recording[round(start * sample_rate) : end and round(end * sample_rate)]
+            if len(segment) == 0:
+                yield clip, AudioError(f"{audio.path}: ends before {start} s")
+            else:
+                yield clip, segment.copy()  # a view would keep the whole recording alive

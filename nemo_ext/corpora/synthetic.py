@@ -1,0 +1,132 @@
+"""The embedded corpus: template sentences, spoken on the spot by Open JTalk's one voice."""
+
+import itertools
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyopenjtalk
+import soundfile
+import soxr
+import yaml
+
+from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
+from nemo_ext.console import track
+from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.errors import InputError
+from nemo_ext.files import atomic_path, fingerprint
+from nemo_ext.parallel import ordered_map
+from nemo_ext.text.reading import accented_morae
+
+SENTENCES = Path(__file__).with_name("synthetic_sentences.yaml")
+
+_SPEED = (0.9, 1.3)
+_PITCH_SEMITONES = (-5.0, 3.0)
+_SNR_DB = (15.0, 40.0)
+_PEAK = (0.2, 0.9)
+_SLOT = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    id: str
+    split: str
+    domain: str
+    text: str
+    seed: int
+
+
+def read(
+    source: Path, train: int = 1500, dev: int = 100, test: int = 200, seed: int = 0
+) -> Iterator[Utterance]:
+    """Synthesise that many sentences into the folder `source`, reusing clips already there.
+
+    Each domain has its own test split. No sentence occurs twice, in one split or across them.
+    """
+    sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed)
+    yield from track(
+        ordered_map(partial(_speak, folder=source), sentences), "Synthesising", len(sentences)
+    )
+
+
+def sentences_by_template() -> list[tuple[str, list[str]]]:
+    """For each template, its domain and every sentence that it makes."""
+    grammar = yaml.safe_load(SENTENCES.read_bytes())
+    return [
+        (domain, [_SLOT.sub("{}", template).format(*words) for words in fillings if _distinct(words)])
+        for domain, templates in grammar["templates"].items()
+        for template in templates
+        for fillings in [itertools.product(*(grammar["words"][s] for s in _SLOT.findall(template)))]
+    ]
+
+
+def plan_sentences(counts: dict[str, int], seed: int) -> list[Sentence]:
+    """Deal sentences to the splits in order, taking the templates in turn."""
+    rng = random.Random(seed)
+    decks = [
+        [(domain, text) for text in rng.sample(texts, len(texts))]
+        for domain, texts in sentences_by_template()
+    ]
+    rng.shuffle(decks)
+    dealt = [card for cards in itertools.zip_longest(*decks) for card in cards if card]
+    if any(not isinstance(count, int) or count < 0 for count in counts.values()):
+        raise InputError(f"synthetic: sentence counts must be whole numbers, not {counts}")
+    if sum(counts.values()) > len(dealt):
+        raise InputError(f"synthetic: the templates make only {len(dealt)} sentences")
+    splits = [(split, n) for split, count in counts.items() for n in range(count)]
+    return [
+        Sentence(
+            id=f"{split}-{n:05}",
+            split=f"test-{domain}" if split == "test" else split,
+            domain=domain,
+            text=text,
+            seed=rng.getrandbits(32),
+        )
+        for (split, n), (domain, text) in zip(splits, dealt, strict=False)
+    ]
+
+
+def _distinct(words: tuple[str, ...]) -> bool:
+    return len(set(words)) == len(words)
+
+
+def _speak(sentence: Sentence, folder: Path) -> Utterance:
+    rng = np.random.default_rng(sentence.seed)
+    speed, pitch, snr_db, peak = (
+        round(rng.uniform(*bounds), 2) for bounds in (_SPEED, _PITCH_SEMITONES, _SNR_DB, _PEAK)
+    )
+    words = pyopenjtalk.run_frontend(sentence.text)
+    labels = pyopenjtalk.make_label(words)
+    # Named by all that shapes the sound, so a clip on disk is never stale.
+    name = f"{sentence.id}-{fingerprint(labels, sentence.seed, speed, pitch, snr_db, peak)}.flac"
+    if not (folder / name).exists():
+        speech, rate = pyopenjtalk.synthesize(labels, speed, pitch)
+        samples = _add_noise(soxr.resample(speech, rate, SAMPLE_RATE), snr_db, rng)
+        with atomic_path(folder / name) as path:
+            soundfile.write(path, samples * peak / np.abs(samples).max(), SAMPLE_RATE, format="FLAC")
+    return Utterance(
+        id=sentence.id,
+        split=sentence.split,
+        audio=AudioFile(folder / name),
+        text=sentence.text,
+        custom={
+            "synthetic": True,
+            "domain": sentence.domain,
+            "morae": accented_morae(words),
+            "speed": speed,
+            "pitch_semitones": pitch,
+            "snr_db": snr_db,
+        },
+    )
+
+
+def _add_noise(speech: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
+    """Add noise whose colour lies between white and brown."""
+    hertz = np.fft.rfftfreq(len(speech), 1 / SAMPLE_RATE)
+    tilt = np.maximum(hertz, 100) ** -rng.uniform(0, 1)
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(len(speech))) * tilt, len(speech))
+    return (speech + noise * speech.std() / noise.std() * 10 ** (-snr_db / 20)).astype(np.float32)

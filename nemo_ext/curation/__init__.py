@@ -1,0 +1,1 @@
+"""From corpus manifests to what training reads: shards and a tokenizer."""

@@ -1,0 +1,101 @@
+"""Train the SentencePiece tokenizer, and report what it cannot write."""
+
+import io
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import sentencepiece
+
+from nemo_ext import settings
+from nemo_ext.console import log
+from nemo_ext.curation.shards import ShardSet
+from nemo_ext.errors import InputError
+from nemo_ext.files import atomic_path, read_document, write_document, write_text
+from nemo_ext.text.vocabulary import Vocabulary
+
+REPORT_VERSION = 1
+REPORT = "coverage.json"
+MODEL = "tokenizer.model"
+
+# When there are more characters than pieces, this share of the pieces goes to characters.
+_MAX_CHARACTER_SHARE = 0.9
+_N_RESERVED_PIECES = 2  # <unk> and the space
+
+
+def train_tokenizer(
+    sets: Mapping[str, ShardSet], config: settings.Tokenizer, folder: Path, inputs: str
+) -> None:
+    """Write the three files that NeMo expects, and last the coverage report."""
+    characters = sum((Counter(shards.characters) for shards in sets.values()), Counter[str]())
+    characters.pop(" ", None)
+    room = config.vocab_size - _N_RESERVED_PIECES
+    n_kept = len(characters) if len(characters) <= room else int(room * _MAX_CHARACTER_SHARE)
+    alphabet = {character for character, _ in characters.most_common(n_kept)}
+
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=_training_text(sets, alphabet, config.max_sentences),
+        model_writer=model,
+        model_type=config.type,
+        vocab_size=config.vocab_size,
+        hard_vocab_limit=False,  # a small corpus may not have that many pieces to offer
+        max_sentencepiece_length=config.max_piece_length,
+        character_coverage=1.0,
+        normalization_rule_name="identity",  # the text is normalised already, and keeps its case
+        add_dummy_prefix=False,  # Japanese has no word to mark the start of
+        split_digits=True,
+        bos_id=-1,
+        eos_id=-1,
+        minloglevel=2,
+    )
+    vocabulary = Vocabulary(model.getvalue())
+    coverage = {name: measure_coverage(shards, vocabulary) for name, shards in sets.items()}
+    if all(entry["rejected_clips"] == entry["clips"] for entry in coverage.values()):
+        raise InputError(
+            f"tokenizer.vocab_size={config.vocab_size} is too small for any training clip: "
+            f"the text has {len(characters)} different characters"
+        )
+
+    (folder / REPORT).unlink(missing_ok=True)
+    with atomic_path(folder / MODEL) as partial:
+        partial.write_bytes(model.getvalue())
+    write_text(folder / "tokenizer.vocab", "".join(f"{p}\t{s}\n" for p, s in vocabulary.scores()))
+    write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece, _ in vocabulary.scores()))
+    report = {"inputs": inputs, "pieces": len(vocabulary), "characters": n_kept, "sets": coverage}
+    write_document(folder / REPORT, REPORT_VERSION, report)
+    log.info(f"Wrote a tokenizer of {len(vocabulary)} pieces to {folder}")
+    for name, entry in coverage.items():
+        if entry["rejected_clips"]:
+            log.warning(
+                f"{name}: {entry['rejected_clips']} of {entry['clips']} clips have characters that "
+                f"did not fit the tokenizer, and are left out of training; see {folder / REPORT}"
+            )
+
+
+def trained_from(folder: Path) -> str | None:
+    """The fingerprint of the inputs of the finished tokenizer in `folder`."""
+    report = folder / REPORT
+    return read_document(report, REPORT_VERSION)["inputs"] if report.exists() else None
+
+
+def measure_coverage(shards: ShardSet, vocabulary: Vocabulary) -> dict[str, Any]:
+    uncovered = {c: n for c, n in shards.characters.items() if not vocabulary.covers(c)}
+    rejected = sum(not vocabulary.covers(clip.text) for clip in shards) if uncovered else 0
+    return {"clips": shards.n_clips, "rejected_clips": rejected, "uncovered_characters": uncovered}
+
+
+def _training_text(sets: Mapping[str, ShardSet], alphabet: set[str], limit: int) -> Iterator[str]:
+    """About `limit` sentences, from shards drawn evenly over the sets, in `alphabet` alone."""
+    # Every character once, so that the rare ones get a piece even if the sample misses them.
+    yield from sorted(alphabet)
+    yield " ".join(2 * [min(alphabet)])  # and the space
+    share = min(1.0, limit / sum(shards.n_clips for shards in sets.values()))
+    for shards in sets.values():
+        unknown = dict.fromkeys(map(ord, shards.characters.keys() - alphabet - {" "}), "\n")
+        n_shards = max(1, round(share * len(shards.sizes)))
+        for number in sorted(random.Random(0).sample(range(len(shards.sizes)), n_shards)):
+            for clip in shards.shard(number):
+                yield from filter(None, clip.text.translate(unknown).split("\n"))

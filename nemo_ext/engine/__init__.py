@@ -1,0 +1,1 @@
+"""Streaming inference from raw samples, without NeMo."""

@@ -1,0 +1,125 @@
+"""Stored files: atomic writes, versioned JSON, and fingerprints of inputs."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from nemo_ext.errors import InputError
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The name is fixed, so the next run overwrites what a killed one left.
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def text_writer(path: Path) -> Iterator[TextIO]:
+    """Write UTF-8 atomically, gzipped if the name says so. Equal text gives equal bytes."""
+    with atomic_path(path) as partial, partial.open("wb") as raw:
+        # No name and no time in the gzip header.
+        sink = gzip.GzipFile("", "wb", 4, raw, mtime=0) if path.suffix == ".gz" else raw
+        with io.TextIOWrapper(sink, encoding="utf-8", newline="\n") as text:
+            yield text
+
+
+def write_text(path: Path, text: str) -> None:
+    with text_writer(path) as file:
+        file.write(text)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One process at a time builds `path`. Other ranks and runs wait, and then find it built."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f".{path.name}.lock")):
+        yield
+
+
+def json_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def read_json_lines(path: Path) -> Iterator[dict[str, Any]]:
+    opener = gzip.open if path.suffix == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as lines:
+            for line in lines:
+                if not line.isspace():
+                    yield json.loads(line)
+    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: not valid JSON lines ({error})") from None
+
+
+def write_document(path: Path, version: int, content: dict[str, Any]) -> None:
+    """Write one of our JSON formats, with its version."""
+    document = {"format_version": version, **content}
+    write_text(path, json.dumps(document, ensure_ascii=False, indent=1) + "\n")
+
+
+def read_document(path: Path, version: int) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from None
+    check_version(path, document, version)
+    return document
+
+
+def check_version(path: Path, document: Any, version: int) -> None:
+    found = document.get("format_version") if isinstance(document, dict) else None
+    if found is None:
+        raise InputError(f"{path}: not written by kikitori (it has no format version)")
+    if found != version:
+        raise InputError(f"{path}: format version {found}, but this kikitori reads {version}")
+
+
+def fingerprint(*settings: Any) -> str:
+    """A short digest of JSON-like values. A stage is redone when that of its inputs changes."""
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def tree_state(root: Path, skip: Path) -> int:
+    """A number that changes when any file under `root`, outside `skip`, does. Reads no content."""
+    if not root.is_dir():
+        return root.stat().st_size + root.stat().st_mtime_ns
+    state, pending, seen = 0, [str(root)], {str(skip.resolve())} - {str(root.resolve())}
+    while pending:
+        folder = os.path.realpath(pending.pop())
+        if folder in seen:
+            continue
+        seen.add(folder)
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.startswith("."):
+                    continue
+                if entry.is_dir():
+                    pending.append(entry.path)
+                elif entry.is_file():
+                    stat = entry.stat()
+                    # A sum, so that the order of the listing does not matter.
+                    state += zlib.crc32(f"{entry.path!a} {stat.st_size} {stat.st_mtime_ns}".encode())
+    return state

@@ -1,0 +1,1 @@
+"""The hybrid FastConformer and its losses."""

@@ -1,0 +1,103 @@
+"""NeMo's hybrid RNNT/CTC model: building, training losses, decoding and saving.
+
+The model is NeMo's own class, unmodified, so its checkpoints need none of our code. Our uses of
+its internals are gathered here.
+"""
+
+import logging
+import os
+import sys
+import warnings
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from omegaconf import OmegaConf
+from torch import Tensor
+
+from nemo_ext.errors import InputError
+from nemo_ext.files import atomic_path
+from nemo_ext.models.rnnt_loss import rnnt_loss
+
+# NeMo is talkative, and binds its log to standard output at import; that stream is for results.
+logging.getLogger("nv_one_logger").setLevel(logging.ERROR)
+with redirect_stdout(sys.stderr), warnings.catch_warnings():
+    from nemo.utils import logging as nemo_logging
+
+    nemo_logging.setLevel(os.environ.get("KIKITORI_NEMO_LOG", "ERROR"))
+    from nemo.collections.asr.models import EncDecHybridRNNTCTCBPEModel as HybridModel
+    from nemo.core.optim.lr_scheduler import NoamAnnealing
+
+__all__ = ["HybridModel", "Losses", "NoamAnnealing", "build_model", "decode", "losses", "save_model"]
+
+
+@dataclass(frozen=True)
+class Losses:
+    total: Tensor
+    rnnt: Tensor
+    ctc: Tensor
+    n_too_long_for_ctc: Tensor  # clips with more tokens than frames; CTC learns nothing from them
+
+
+def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
+    """A randomly initialised model. `tokenizer` is a folder made by the tokenizer stage."""
+    if config["joint"]["jointnet"]["activation"] != "relu":
+        raise InputError("model.joint.jointnet.activation: the RNNT loss supports only relu")
+    config = {**config, "tokenizer": {"dir": str(tokenizer.resolve()), "type": "bpe"}}
+    try:
+        model = HybridModel(OmegaConf.create(config))
+    except Exception as error:  # NeMo's modules check their settings, with errors of any type
+        cause = error.__cause__ or error
+        raise InputError(f"NeMo refuses the model settings: {cause}") from None
+    return model
+
+
+def losses(model: HybridModel, audio: Tensor, n_samples: Tensor, labels: Tensor, n_labels: Tensor) -> Losses:
+    """What NeMo's training step computes, with our RNNT loss in place of its joint and loss."""
+    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)  # (B, D, T)
+    predicted, _, _ = model.decoder(targets=labels, target_length=n_labels)  # (B, H, U + 1)
+    joint, output = model.joint, model.joint.joint_net[-1]
+    rnnt = rnnt_loss(
+        joint.enc(encoded.transpose(1, 2)),
+        joint.pred(predicted.transpose(1, 2)),
+        output.weight,
+        output.bias,
+        labels,
+        n_frames,
+        n_labels,
+        fastemit=model.cfg.loss.warprnnt_numba_kwargs.fastemit_lambda,
+        dropout=model.cfg.joint.jointnet.dropout if model.training else 0.0,
+    ).mean()
+    ctc = model.ctc_loss(
+        log_probs=model.ctc_decoder(encoder_output=encoded).float(),
+        targets=labels,
+        input_lengths=n_frames,
+        target_lengths=n_labels,
+    )
+    # CTC needs a frame for each label, and a blank between repeats.
+    is_label = torch.arange(labels.shape[1], device=labels.device) < n_labels[:, None]
+    repeats = ((labels[:, 1:] == labels[:, :-1]) & is_label[:, 1:]).sum(1)
+    total = (1 - model.ctc_loss_weight) * rnnt + model.ctc_loss_weight * ctc
+    return Losses(total, rnnt, ctc, (n_labels + repeats > n_frames).sum())
+
+
+@torch.no_grad()
+def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, list[list[int]]]:
+    """Tokens by decoder, from NeMo's whole-file pass at the model's default look-ahead."""
+    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
+    rnnt = model.decoding.rnnt_decoder_predictions_tensor(encoded, n_frames)
+    best = model.ctc_decoder(encoder_output=encoded).argmax(2).cpu()
+    merged = [path[:n].unique_consecutive() for path, n in zip(best, n_frames.tolist(), strict=True)]
+    return {
+        "rnnt": [torch.as_tensor(hypothesis.y_sequence).tolist() for hypothesis in rnnt],
+        "ctc": [path[path != model.decoder.blank_idx].tolist() for path in merged],
+    }
+
+
+def save_model(model: HybridModel, path: Path) -> None:
+    # NeMo records the tokenizer's folder, which would put a home path into a published file.
+    model.cfg.tokenizer.dir = "tokenizer"
+    with atomic_path(path) as partial:
+        model.save_to(str(partial))

@@ -1,0 +1,58 @@
+"""What a run keeps in its folder."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nemo_ext.files import json_line, read_document, write_document, write_text
+
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def model(self) -> Path:
+        """The averaged weights that validated best."""
+        return self.path / "model.nemo"
+
+    @property
+    def checkpoint(self) -> Path:
+        """Everything needed to go on training."""
+        return self.path / "last.ckpt"
+
+    @property
+    def tokenizer(self) -> Path:
+        return self.path / "tokenizer"
+
+    @property
+    def _record(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def _metrics(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    def read_record(self) -> dict[str, Any] | None:
+        return read_document(self._record, RECORD_VERSION) if self._record.exists() else None
+
+    def update_record(self, **fields: Any) -> None:
+        write_document(self._record, RECORD_VERSION, {**(self.read_record() or {}), **fields})
+
+    def read_metrics(self) -> list[dict[str, float]]:
+        """One row per logged step. A line that a kill cut short is ignored."""
+        if not self._metrics.exists():
+            return []
+        return [json.loads(line) for line in self._metrics.read_text("utf-8").split("\n")[:-1]]
+
+    def append_metrics(self, row: dict[str, float]) -> None:
+        with self._metrics.open("a", encoding="utf-8") as file:
+            file.write(json_line(row))
+
+    def rewind_metrics(self, step: int) -> None:
+        """Forget the steps after `step`, which a resumed run is about to take again."""
+        rows = [row for row in self.read_metrics() if row["step"] <= step]
+        write_text(self._metrics, "".join(map(json_line, rows)))

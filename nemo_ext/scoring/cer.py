@@ -1,0 +1,53 @@
+"""Character error rate under the streaming paper's normalisation."""
+
+from dataclasses import dataclass
+
+import jiwer
+
+from nemo_ext.text.normalize import normalize_for_scoring
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorRate:
+    """Edits and reference length. Add these up over a set; never average the clips' rates."""
+
+    errors: int = 0
+    total: int = 0
+
+    def __add__(self, other: "ErrorRate") -> "ErrorRate":
+        return ErrorRate(self.errors + other.errors, self.total + other.total)
+
+    @property
+    def rate(self) -> float:
+        return self.errors / self.total
+
+    def as_dict(self) -> dict[str, float]:
+        return {"errors": self.errors, "total": self.total, "rate": self.rate}
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    kind: str  # equal, substitute, delete or insert
+    reference: str
+    hypothesis: str
+
+
+def character_errors(reference: str, hypothesis: str, fold_case: bool = False) -> ErrorRate:
+    reference, hypothesis = (normalize_for_scoring(t, fold_case) for t in (reference, hypothesis))
+    if reference == hypothesis:
+        return ErrorRate(0, len(reference))
+    output = jiwer.process_characters(reference, hypothesis)
+    return ErrorRate(output.substitutions + output.deletions + output.insertions, len(reference))
+
+
+def character_edits(reference: str, hypothesis: str, fold_case: bool = False) -> list[Edit]:
+    """The alignment behind `character_errors`, as runs of normalised text."""
+    reference, hypothesis = (normalize_for_scoring(t, fold_case) for t in (reference, hypothesis))
+    return [
+        Edit(
+            chunk.type,
+            reference[chunk.ref_start_idx : chunk.ref_end_idx],
+            hypothesis[chunk.hyp_start_idx : chunk.hyp_end_idx],
+        )
+        for chunk in jiwer.process_characters(reference, hypothesis).alignments[0]
+    ]

@@ -1,0 +1,1 @@
+"""Japanese text: normalisation, morae and readings."""

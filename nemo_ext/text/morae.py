@@ -1,0 +1,41 @@
+"""Mora notation: one katakana mora per token, with an apostrophe on the accent nucleus."""
+
+import re
+
+NUCLEUS = "'"
+
+_MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
+_VOWELS = {
+    kana: vowel
+    for vowel, row in {
+        "ア": "アァカガサザタダナハバパマヤャラワヮ",
+        "イ": "イィキギシジチヂニヒビピミリヰ",
+        "ウ": "ウゥクグスズツヅヌフブプムユュルヴ",
+        "エ": "エェケゲセゼテデネヘベペメレヱ",
+        "オ": "オォコゴソゾトドノホボポモヨョロヲ",
+    }.items()
+    for kana in row
+}
+# Spellings of one sound.
+_FOLDED = str.maketrans("ヲヂヅヰヱ", "オジズイエ")
+
+
+def split_morae(katakana: str) -> list[str]:
+    """トーキョー gives ト オ キョ オ: the long-vowel mark becomes the sound that it prolongs."""
+    morae = _MORA.findall(katakana.translate(_FOLDED))
+    if sum(map(len, morae)) != len(katakana) or katakana.startswith("ー"):
+        raise ValueError(f"{katakana!r} is not a katakana pronunciation")
+    for i, mora in enumerate(morae):
+        if mora == "ー":
+            morae[i] = _VOWELS.get(morae[i - 1][-1], morae[i - 1])
+    return morae
+
+
+def mark_nucleus(phrase: list[str], accent: int) -> list[str]:
+    """Mark mora number `accent` (from 1; 0 is flat) of an accent phrase.
+
+    A fall after the last mora cannot be heard within the phrase, so it is written as flat.
+    """
+    if not 0 <= accent <= len(phrase):
+        raise ValueError(f"accent {accent} lies outside {''.join(phrase)}")
+    return [mora + NUCLEUS * (n == accent < len(phrase)) for n, mora in enumerate(phrase, 1)]

@@ -1,0 +1,33 @@
+"""Text to and from a model's SentencePiece tokens."""
+
+from collections.abc import Sequence
+
+from sentencepiece import SentencePieceProcessor
+
+from nemo_ext.text.normalize import tidy_spaces
+
+_SPACE_PIECE = "▁"
+
+
+class Vocabulary:
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._pieces = SentencePieceProcessor(model_proto=model)
+        self._unknown = self._pieces.unk_id()
+
+    def __len__(self) -> int:
+        return self._pieces.get_piece_size()
+
+    def encode(self, text: str) -> list[int]:
+        return self._pieces.encode(text)
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """Readable text: no ⁇ for the unknown token, and no spaces between Japanese words."""
+        return tidy_spaces(self._pieces.decode([t for t in tokens if t != self._unknown]))
+
+    def covers(self, text: str) -> bool:
+        """Whether the text survives encoding. Training on other text would teach the model ⁇."""
+        return _SPACE_PIECE not in text and self._unknown not in self.encode(text)
+
+    def scores(self) -> list[tuple[str, float]]:
+        return [(self._pieces.id_to_piece(i), self._pieces.get_score(i)) for i in range(len(self))]

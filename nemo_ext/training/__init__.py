@@ -1,0 +1,1 @@
+"""Training on Lightning: data order, EMA, validation and checkpoints."""

@@ -1,0 +1,112 @@
+"""The order of the training data, as a pure function of a seed and a position.
+
+Each source is an endless list: epoch after epoch, with its shards and their clips shuffled anew.
+Window k takes the next stretch of every source, in proportion to its weight, and Lhotse buckets
+that window into batches. Nothing carries over from one window to the next, so seeking costs one
+window however far training has come, and any rank can work out any batch on its own.
+"""
+
+import math
+import random
+import warnings
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, count
+from typing import NamedTuple
+
+from lhotse import CutSet, MonoCut
+from lhotse.dataset.sampling import DynamicBucketingSampler
+
+from nemo_ext import settings
+from nemo_ext.curation.shards import ShardClip, ShardSet
+from nemo_ext.errors import InputError
+
+_MAX_EMPTY_WINDOWS = 20
+
+
+class Position(NamedTuple):
+    window: int = 0
+    batch: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    shards: ShardSet
+    weight: float  # relative share of the clips drawn
+
+    def clips(self, start: int, stop: int, seed: int) -> Iterator[ShardClip]:
+        """Items `start` to `stop` of the endless list."""
+        n_clips, sizes = self.shards.n_clips, self.shards.sizes
+        while start < stop:
+            epoch, offset = divmod(start, n_clips)
+            order = random.Random(f"{seed} {self.name} {epoch}").sample(range(len(sizes)), len(sizes))
+            ends = list(accumulate(sizes[number] for number in order))
+            for place in range(bisect_right(ends, offset), len(order)):
+                clips = self.shards.shard(order[place])
+                random.Random(f"{seed} {self.name} {epoch} {place}").shuffle(clips)
+                first = start - epoch * n_clips - (ends[place] - len(clips))
+                taken = clips[first : first + stop - start]
+                yield from taken
+                start += len(taken)
+                if start == stop:
+                    return
+
+
+@dataclass(frozen=True)
+class DataOrder:
+    sources: Sequence[Source]
+    config: settings.Loader
+    seed: int
+    is_usable: Callable[[str], bool]  # of a clip's text
+
+    def batches(self, start: Position) -> Iterator[tuple[list[ShardClip], Position]]:
+        """Every batch from `start` on, each with the position that follows it."""
+        n_empty = 0
+        for window in count(start.window):
+            batches = self._bucket(self.draw(window), window)
+            n_empty = 0 if batches else n_empty + 1
+            if n_empty == _MAX_EMPTY_WINDOWS:
+                raise InputError(
+                    "no training clip is both covered by the tokenizer and within "
+                    f"trainer.loader.max_clip_seconds={self.config.max_clip_seconds}"
+                )
+            for number in range(start.batch if window == start.window else 0, len(batches)):
+                yield batches[number], Position(window, number + 1)
+
+    def draw(self, window: int) -> list[ShardClip]:
+        """The usable clips of one window."""
+        # A small corpus is one window per epoch, so that no clip is repeated before all are seen.
+        size = min(self.config.window_clips, sum(source.shards.n_clips for source in self.sources))
+        total_weight = sum(source.weight for source in self.sources)
+        clips: list[ShardClip] = []
+        for source in self.sources:
+            stride = size * source.weight / total_weight
+            clips += source.clips(round(window * stride), round((window + 1) * stride), self.seed)
+        longest = self.config.max_clip_seconds
+        return [clip for clip in clips if clip.duration <= longest and self.is_usable(clip.text)]
+
+    def _bucket(self, clips: list[ShardClip], window: int) -> list[list[ShardClip]]:
+        if not clips:
+            return []
+        rng = random.Random(f"{self.seed} {window}")
+        rng.shuffle(clips)
+        # Each bucket ends in a partial batch, so give every bucket a few full ones.
+        n_batches = sum(clip.duration for clip in clips) / self.config.batch_seconds
+        n_buckets = min(self.config.n_buckets, math.ceil(n_batches / 3), len(clips))
+        with warnings.catch_warnings(action="ignore"):  # that the cuts are not lazy
+            sampler = DynamicBucketingSampler(
+                CutSet([MonoCut(str(i), 0, clip.duration, 0) for i, clip in enumerate(clips)]),
+                max_duration=self.config.batch_seconds,
+                num_buckets=n_buckets,
+                duration_bins=None if n_buckets > 1 else [math.inf],
+                buffer_size=len(clips),
+                sync_buckets=False,
+                world_size=1,
+                rank=0,
+                seed=rng.getrandbits(32),
+            )
+            batches = [[clips[int(cut.id)] for cut in cuts] for cuts in sampler]
+        rng.shuffle(batches)  # or the partial batches would all come last
+        return batches

@@ -1,0 +1,103 @@
+"""What happens between steps: logging, validation, and saving, always in that order."""
+
+import math
+from collections import defaultdict
+from contextlib import ExitStack
+from typing import Any
+
+from lightning.pytorch import Callback, Trainer
+from torch import Tensor
+
+from nemo_ext.console import Progress, log
+from nemo_ext.curation.shards import ShardSet
+from nemo_ext.models import hybrid
+from nemo_ext.run_folder import RunFolder
+from nemo_ext.settings import Experiment
+from nemo_ext.training.task import HybridTask
+from nemo_ext.training.validation import validate
+
+
+class Supervisor(Callback):
+    """Validates in place of Lightning's loop, whose schedule does not survive a mid-epoch resume."""
+
+    def __init__(self, experiment: Experiment, validation: dict[str, ShardSet]) -> None:
+        self._config, self._fold_case = experiment.trainer, experiment.evaluate.fold_case
+        self._run, self._validation = RunFolder(experiment.paths.run), validation
+        self._best: dict[str, float] | None = None
+        self._recent: dict[str, list[Tensor | float]] = defaultdict(list)
+        self._note = ""
+        self._stack = ExitStack()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"best": self._best}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._best = state_dict["best"]
+
+    def on_train_start(self, trainer: Trainer, task: HybridTask) -> None:
+        if not trainer.is_global_zero:
+            return
+        step = trainer.global_step
+        self._run.rewind_metrics(step)
+        n_parameters = sum(parameter.numel() for parameter in task.model.parameters())
+        log.info(
+            f"{f'Resuming at step {step}:' if step else 'Training'} {n_parameters / 1e6:.1f}M "
+            f"parameters on {trainer.world_size} x {task.device.type} in {trainer.precision}. The "
+            f"learning rate peaks at {task.peak_learning_rate:.1e} at step {task.optim.warmup_steps}."
+        )
+        self._progress = self._stack.enter_context(Progress("Training", self._config.max_steps, step))
+
+    def on_train_batch_end(self, trainer: Trainer, task: HybridTask, *_: Any) -> None:
+        step, config = trainer.global_step, self._config
+
+        def is_due(interval: int) -> bool:
+            return step % interval == 0 or step == config.max_steps
+
+        for name, value in task.step_metrics.items():
+            self._recent[name].append(value)
+        metrics = self._summarise_recent() if is_due(config.log_every_steps) else {}
+        if is_due(config.validate_every_steps):
+            metrics |= self._validate(trainer, task)
+        if trainer.is_global_zero:
+            if metrics:
+                self._run.append_metrics({"step": step, **metrics})
+                for logger in trainer.loggers:
+                    logger.log_metrics(metrics, step)
+            if "loss" in metrics:
+                self._note = f"loss {metrics['loss']:.2f}"
+            self._progress.advance(note=self._note)
+        if is_due(config.checkpoint_every_steps):
+            trainer.save_checkpoint(self._run.checkpoint)
+            if trainer.is_global_zero:
+                self._run.update_record(step=step, best=self._best)
+
+    def on_train_end(self, *_: Any) -> None:
+        self._stack.close()
+
+    def on_exception(self, *_: Any) -> None:
+        self._stack.close()
+
+    def _summarise_recent(self) -> dict[str, float]:
+        """Means since the last row, over the steps that were not skipped."""
+        recent, self._recent = self._recent, defaultdict(list)
+        finite = {name: list(filter(math.isfinite, map(float, row))) for name, row in recent.items()}
+        means = {name: sum(values) / len(values) for name, values in finite.items() if values}
+        return means | {"lr": finite["lr"][-1], "too_long_for_ctc": sum(finite["too_long_for_ctc"])}
+
+    def _validate(self, trainer: Trainer, task: HybridTask) -> dict[str, float]:
+        with task.average.applied():
+            metrics = validate(task, self._validation, self._fold_case)
+            is_best = self._best is None or _rank(metrics) <= _rank(self._best)
+            if is_best:
+                self._best = {"step": trainer.global_step, **metrics}
+            if trainer.is_global_zero:
+                if is_best:  # saved here, so that the file holds the very weights that were scored
+                    hybrid.save_model(task.model, self._run.model)
+                rnnt, ctc = _rank(metrics)
+                saved = f"; saved {self._run.model}" if is_best else ""
+                log.info(f"Step {trainer.global_step}: validation CER {rnnt:.1%} RNNT, {ctc:.1%} CTC{saved}")
+        return metrics
+
+
+def _rank(metrics: dict[str, float]) -> tuple[float, float]:
+    return metrics["val_cer_rnnt"], metrics["val_cer_ctc"]

@@ -1,0 +1,109 @@
+"""The Lightning module: one optimiser step of a NeMo hybrid model."""
+
+import random
+from typing import Any
+
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from nemo_ext.console import log
+from nemo_ext.errors import InputError
+from nemo_ext.models import hybrid
+from nemo_ext.settings import Optim
+from nemo_ext.text.vocabulary import Vocabulary
+from nemo_ext.training.data import Batch, TrainingBatches
+from nemo_ext.training.ema import MovingAverage
+from nemo_ext.training.order import DataOrder, Position
+
+_MAX_LOST_STEPS_IN_A_ROW = 50
+
+
+class HybridTask(LightningModule):
+    def __init__(
+        self, model: hybrid.HybridModel, vocabulary: Vocabulary, order: DataOrder, optim: Optim
+    ) -> None:
+        super().__init__()
+        self.model = model
+        self.average = MovingAverage(model, optim.ema_decay)
+        self.vocabulary, self.order, self.optim = vocabulary, order, optim
+        self.position = Position()
+        self.step_metrics: dict[str, Tensor | float] = {}
+        self._ids: list[str] = []
+        self._n_lost_in_a_row = 0
+
+    @property
+    def peak_learning_rate(self) -> float:
+        return self.optim.lr / (self.model.encoder.d_model * self.optim.warmup_steps) ** 0.5
+
+    def configure_optimizers(self) -> Any:
+        optim = self.optim
+        optimizer = torch.optim.AdamW(
+            self.model.parameters(), optim.lr, optim.betas, weight_decay=optim.weight_decay, fused=True
+        )
+        scheduler = hybrid.NoamAnnealing(
+            optimizer,
+            d_model=self.model.encoder.d_model,
+            warmup_steps=optim.warmup_steps,
+            min_lr=optim.min_lr,
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        rank, world_size = self.trainer.global_rank, self.trainer.world_size
+        return DataLoader(
+            TrainingBatches(self.order, self.vocabulary, self.position, rank, world_size),
+            batch_size=None,
+            num_workers=self.order.config.n_workers,
+            pin_memory=self.device.type == "cuda",
+        )
+
+    def training_step(self, batch: Batch, _: int) -> Tensor:
+        # Dropout, SpecAugment and the look-ahead depend only on the step, so a resumed run repeats
+        # an unbroken one with no generator state saved.
+        random.seed(f"{self.order.seed} {self.global_step} {self.global_rank}")
+        torch.manual_seed(random.getrandbits(63))
+        for message in batch.unreadable:
+            log.warning(message)
+        self._ids, self.position = batch.ids, Position(*batch.resume_at)
+        losses = hybrid.losses(self.model, batch.audio, batch.n_samples, batch.labels, batch.n_labels)
+        self.step_metrics = {
+            "loss": losses.total.detach(),
+            "rnnt_loss": losses.rnnt.detach(),
+            "ctc_loss": losses.ctc.detach(),
+            "too_long_for_ctc": losses.n_too_long_for_ctc,
+            "lr": self.trainer.optimizers[0].param_groups[0]["lr"],
+        }
+        return losses.total if batch.ids else losses.total * 0
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # The gradients are averaged over ranks by now, so every rank takes the same branch.
+        norm = torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.optim.clip_norm, foreach=True)
+        self.step_metrics["grad_norm"] = norm
+        if 0 < norm.item() < torch.inf:
+            self._n_lost_in_a_row = 0
+            return
+        optimizer.zero_grad(set_to_none=True)  # AdamW leaves a weight with no gradient alone
+        self._n_lost_in_a_row += 1
+        if self._ids and not self.step_metrics["loss"] < torch.inf:
+            cause = "the loss is not finite"
+        else:
+            cause = "there is no usable gradient"
+        log.warning(f"Skipped step {self.global_step + 1}: {cause}. Clips: {' '.join(self._ids)}")
+        if self._n_lost_in_a_row == _MAX_LOST_STEPS_IN_A_ROW:
+            raise InputError(
+                f"stopped after {self._n_lost_in_a_row} skipped steps in a row: "
+                "the shards are unreadable, or optim.lr is too high"
+            )
+
+    def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
+        super().optimizer_step(*args, **kwargs)
+        if self._n_lost_in_a_row == 0:
+            self.average.update()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["data_position"] = tuple(self.position)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.position = Position(*checkpoint["data_position"])

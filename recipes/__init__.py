@@ -1,0 +1,1 @@
+"""One entry point per stage: `python -m recipes.STAGE experiment=NAME [OVERRIDE...]`."""

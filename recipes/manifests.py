@@ -1,0 +1,6 @@
+"""Corpora to Lhotse cut manifests."""
+
+from nemo_ext.stages import Recipe, entry_point
+
+if __name__ == "__main__":
+    entry_point(Recipe.manifests)

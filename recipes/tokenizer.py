@@ -1,0 +1,6 @@
+"""Training text to a SentencePiece tokenizer."""
+
+from nemo_ext.stages import Recipe, entry_point
+
+if __name__ == "__main__":
+    entry_point(Recipe.tokenizer)
