@@ -56,7 +56,9 @@ def _select(name: str) -> list[str]:
     if not name.endswith(".yaml"):
         names = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
         if name not in names:
-            raise InputError(f"no experiment '{name}'; give a .yaml file or one of {', '.join(names)}")
+            raise InputError(
+                f"no experiment '{name}'; give a .yaml file or one of {', '.join(names)}"
+            )
         return [f"experiment={name}"]
     path = Path(name).resolve(strict=True)
     if path.parent.name != "experiment" or (CONF / "experiment" / path.name).exists():

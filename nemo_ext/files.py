@@ -94,7 +94,9 @@ def check_version(path: Path, document: Any, version: int) -> None:
 
 def fingerprint(*settings: Any) -> str:
     """A short digest of JSON-like values. A stage is redone when that of its inputs changes."""
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[
+        :12
+    ]
 
 
 def sha256(path: Path) -> str:
@@ -121,5 +123,7 @@ def tree_state(root: Path, skip: Path) -> int:
                 elif entry.is_file():
                     stat = entry.stat()
                     # A sum, so that the order of the listing does not matter.
-                    state += zlib.crc32(f"{entry.path!a} {stat.st_size} {stat.st_mtime_ns}".encode())
+                    state += zlib.crc32(
+                        f"{entry.path!a} {stat.st_size} {stat.st_mtime_ns}".encode()
+                    )
     return state

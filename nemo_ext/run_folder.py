@@ -29,6 +29,15 @@ class RunFolder:
         return self.path / "tokenizer"
 
     @property
+    def hypotheses(self) -> Path:
+        return self.path / "hypotheses"
+
+    @property
+    def report(self) -> Path:
+        """The page is beside it, as report.html."""
+        return self.path / "report.json"
+
+    @property
     def _record(self) -> Path:
         return self.path / "run.json"
 

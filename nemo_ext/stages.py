@@ -5,6 +5,7 @@ Heavy modules are imported by the stage that needs them, after its inputs have b
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from nemo_ext.config import load_experiment
 from nemo_ext.console import command, log
@@ -13,6 +14,9 @@ from nemo_ext.curation.tokenizer import train_tokenizer, trained_from
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, locked
 from nemo_ext.run_folder import RunFolder
+from nemo_ext.scoring.evaluate import decode_test_sets
+from nemo_ext.scoring.hypotheses import HypothesisStore
+from nemo_ext.scoring.report import write_report
 from nemo_ext.settings import Experiment
 from nemo_ext.training.identity import begin_or_resume, identity_of, refuse_changes
 
@@ -37,7 +41,9 @@ class Recipe:
 
     def tokenizer(self) -> None:
         config, training = self.experiment.tokenizer, self.datasets.training()
-        inputs = fingerprint(config.model_dump(), [shards.folder.name for shards in training.values()])
+        inputs = fingerprint(
+            config.model_dump(), [shards.folder.name for shards in training.values()]
+        )
         with locked(self.run.tokenizer):
             if trained_from(self.run.tokenizer) != inputs:
                 # A trained model is nothing without the tokenizer that it was trained with.
@@ -46,7 +52,9 @@ class Recipe:
 
     def train(self) -> None:
         self.tokenizer()
-        if not begin_or_resume(self.run, self.experiment, identity_of(self.experiment, self.datasets)):
+        if not begin_or_resume(
+            self.run, self.experiment, identity_of(self.experiment, self.datasets)
+        ):
             log.info(f"{self.run.model} is already trained")
             return
         from nemo_ext.training.fit import fit
@@ -55,10 +63,15 @@ class Recipe:
             raise SystemExit(0)  # later stages are rank 0's alone
 
     def evaluate(self) -> None:
-        test_sets = self.datasets.test()
-        from nemo_ext.scoring.evaluate import evaluate
-
-        evaluate(self.experiment, test_sets)
+        config = self.experiment.evaluate
+        if Path(config.model) == self.run.model and not self.run.model.exists():
+            raise InputError(
+                f"{self.run.model} does not exist. Train it, or set evaluate.model=..."
+            )
+        if not self.experiment.data.test:
+            raise InputError("data.test names no test set")
+        store = HypothesisStore(self.run.hypotheses)
+        write_report(self.experiment, decode_test_sets(config, self.datasets.test(), store), store)
 
 
 def entry_point(stage: Callable[[Recipe], None]) -> None:

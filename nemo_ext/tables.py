@@ -12,6 +12,10 @@ SEPARATORS = "\t,;|"
 _MAX_ROWS_ABOVE_HEADER = 20
 
 
+class MissingHeaderError(InputError):
+    """No line near the top names the required columns."""
+
+
 @dataclass(frozen=True, slots=True)
 class Row:
     line: int
@@ -63,7 +67,10 @@ def read_table(
 
 
 def _find_header(
-    path: Path, lines: Iterator[tuple[int, str]], required: Collection[str], aliases: Mapping[str, str]
+    path: Path,
+    lines: Iterator[tuple[int, str]],
+    required: Collection[str],
+    aliases: Mapping[str, str],
 ) -> tuple[str, list[str]]:
     first = ""
     for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
@@ -80,4 +87,6 @@ def _find_header(
                 columns.pop()
             return separator, columns
     found = f"it starts with {first[:80]!r}" if first else "the file is empty"
-    raise InputError(f"{path}: expected a header with the columns {', '.join(required)}; {found}")
+    raise MissingHeaderError(
+        f"{path}: expected a header with the columns {', '.join(required)}; {found}"
+    )

@@ -5,10 +5,26 @@ from importlib import import_module
 from nemo_ext.corpora.utterance import Reader
 from nemo_ext.errors import InputError
 
-CORPORA = ("commonvoice", "synthetic")
+CORPORA = (
+    "btsj",
+    "commonvoice",
+    "csj",
+    "fleurs",
+    "jsut",
+    "kaldi",
+    "list",
+    "msr86k",
+    "nemo",
+    "reazonspeech",
+    "spreds",
+    "synthetic",
+    "tedxjp10k",
+    "tedxjp20h",
+)
+_MODULES = {"list": "user_list", "nemo": "nemo_manifest"}
 
 
 def reader(corpus: str) -> Reader:
     if corpus not in CORPORA:
         raise InputError(f"unknown corpus '{corpus}'; choose from {', '.join(CORPORA)}")
-    return import_module(f"{__name__}.{corpus}").read
+    return import_module(f"{__name__}.{_MODULES.get(corpus, corpus)}").read

@@ -22,12 +22,15 @@ class Clip:
 
     utterance: Utterance
     seconds: float
+    checksum: str | None = None  # of its audio file, when it was checked
 
 
 def to_cut(clip: Clip, info: AudioInfo) -> dict[str, Any]:
     utterance, span = clip.utterance, clip.utterance.audio.span
     channels = list(range(info.n_channels))
-    channel = channels if len(channels) > 1 and utterance.channel is None else utterance.channel or 0
+    channel = (
+        channels if len(channels) > 1 and utterance.channel is None else utterance.channel or 0
+    )
     is_segment = utterance.start > 0 or utterance.end is not None
     recording_id = utterance.audio.path.stem if is_segment else utterance.id
     supervision = {
@@ -41,8 +44,8 @@ def to_cut(clip: Clip, info: AudioInfo) -> dict[str, Any]:
     }
     if utterance.speaker:
         supervision["speaker"] = utterance.speaker
-    if utterance.custom:
-        supervision["custom"] = utterance.custom
+    if custom := custom_fields(utterance):
+        supervision["custom"] = custom
     return {
         "id": utterance.id,
         "start": utterance.start,
@@ -51,7 +54,9 @@ def to_cut(clip: Clip, info: AudioInfo) -> dict[str, Any]:
         "supervisions": [supervision],
         "recording": {
             "id": recording_id,
-            "sources": [{"type": "file", "channels": channels, "source": str(utterance.audio.path)}],
+            "sources": [
+                {"type": "file", "channels": channels, "source": str(utterance.audio.path)}
+            ],
             "sampling_rate": info.sample_rate,
             "num_samples": info.n_samples,
             "duration": info.seconds,
@@ -60,6 +65,11 @@ def to_cut(clip: Clip, info: AudioInfo) -> dict[str, Any]:
         "custom": {"audio_checksum": info.checksum, **({"tar_span": span} if span else {})},
         "type": "MultiCut" if isinstance(channel, list) else "MonoCut",
     }
+
+
+def custom_fields(utterance: Utterance) -> dict[str, Any]:
+    """What Lhotse's supervisions have no field for."""
+    return {**utterance.custom, **({"talk": utterance.talk} if utterance.talk else {})}
 
 
 def read_clips(manifest: Path) -> Iterator[Clip]:
@@ -83,24 +93,26 @@ def _from_cut(cut: dict[str, Any], split: str) -> Clip:
     start, seconds = cut["start"] + supervision["start"], supervision["duration"]
     is_whole = start == 0 and seconds == cut["recording"]["duration"]
     is_one_of_many = len(source["channels"]) > 1 and isinstance(cut["channel"], int)
+    custom = dict(supervision.get("custom") or {})
     utterance = Utterance(
         id=cut["id"],
         split=split,
         audio=AudioFile(Path(source["source"]), span and tuple(span)),
         text=supervision["text"],
         speaker=supervision.get("speaker"),
+        talk=custom.pop("talk", None),
         start=start,
         end=None if is_whole else start + seconds,
         channel=cut["channel"] if is_one_of_many else None,
-        custom=supervision.get("custom", {}),
+        custom=custom,
     )
-    return Clip(utterance, seconds)
+    return Clip(utterance, seconds, cut.get("custom", {}).get("audio_checksum"))
 
 
 def load_clips(
     clips: Iterable[Clip], sample_rate: int = SAMPLE_RATE
 ) -> Iterator[tuple[Clip, Samples | AudioError]]:
-    """Each clip with its samples or what went wrong. A run of segments decodes its recording once."""
+    """Each clip with its samples or its error. A run of segments decodes its recording once."""
     for (audio, channel), run in groupby(clips, lambda c: (c.utterance.audio, c.utterance.channel)):
         try:
             recording = load_audio(audio, sample_rate, channel)

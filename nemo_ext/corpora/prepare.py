@@ -16,7 +16,14 @@ from nemo_ext.corpora import reader
 from nemo_ext.corpora.cuts import Clip, to_cut
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
-from nemo_ext.files import fingerprint, json_line, read_document, text_writer, tree_state, write_document
+from nemo_ext.files import (
+    fingerprint,
+    json_line,
+    read_document,
+    text_writer,
+    tree_state,
+    write_document,
+)
 from nemo_ext.parallel import batched, ordered_map
 from nemo_ext.text.normalize import normalize_for_scoring
 
@@ -56,7 +63,9 @@ def prepare(
     read, options = reader(corpus), dict(options or {})
     known = list(inspect.signature(read).parameters)[1:]
     if unknown := [name for name in options if name not in known]:
-        raise InputError(f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(known) or 'none'}")
+        raise InputError(
+            f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(known) or 'none'}"
+        )
     old_splits = _splits_in(out)
 
     jobs = batched(read(source.resolve(), **options), _ROWS_PER_JOB)
@@ -104,9 +113,15 @@ def read_report(folder: Path) -> dict[str, Any] | None:
 def is_current(corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> bool:
     """Whether `prepare` would write what `out` already holds."""
     report = read_report(out)
-    if not report or not source.exists() or report.get("inputs") != _inputs(corpus, source, out, options):
+    if (
+        not report
+        or not source.exists()
+        or report.get("inputs") != _inputs(corpus, source, out, options)
+    ):
         return False
-    return all(manifest_path(out, name).exists() for name, s in report["splits"].items() if s["kept"])
+    return all(
+        manifest_path(out, name).exists() for name, s in report["splits"].items() if s["kept"]
+    )
 
 
 def _inputs(corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> str:
@@ -135,7 +150,10 @@ def _without_repeats(results: Iterable[_Kept | Rejection]) -> Iterator[_Kept | R
         seen.execute("CREATE TABLE ids (split, id, PRIMARY KEY (split, id)) WITHOUT ROWID")
         insert = "INSERT OR IGNORE INTO ids VALUES (?, ?)"
         for result in results:
-            if isinstance(result, _Kept) and not seen.execute(insert, (result.split, result.id)).rowcount:
+            if (
+                isinstance(result, _Kept)
+                and not seen.execute(insert, (result.split, result.id)).rowcount
+            ):
                 yield Rejection(result.id, result.split, "repeated id")
             else:
                 yield result
@@ -158,7 +176,9 @@ def _check(utterance: Utterance, info: AudioInfo | AudioError) -> _Kept | Reject
         return Rejection(utterance.id, utterance.split, reason, detail)
 
     if isinstance(info, AudioError):
-        return reject("corrupt audio" if utterance.audio.path.is_file() else "missing audio", str(info))
+        return reject(
+            "corrupt audio" if utterance.audio.path.is_file() else "missing audio", str(info)
+        )
     end = info.seconds if utterance.end is None else utterance.end
     if not 0 <= utterance.start <= end <= info.seconds + _END_TOLERANCE_SECONDS:
         return reject("outside its recording", f"{utterance.start}-{end} s of {info.seconds:.2f} s")
@@ -173,6 +193,8 @@ def _check(utterance: Utterance, info: AudioInfo | AudioError) -> _Kept | Reject
     if n_characters == 0:
         return reject("no text")
     if n_characters > MAX_CHARACTERS_PER_SECOND * seconds:
-        return reject("text too long for its audio", f"{n_characters} characters in {seconds:.2f} s")
+        return reject(
+            "text too long for its audio", f"{n_characters} characters in {seconds:.2f} s"
+        )
     line = json_line(to_cut(Clip(utterance, seconds), info))
     return _Kept(utterance.id, utterance.split, seconds, line)

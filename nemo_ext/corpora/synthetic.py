@@ -24,9 +24,9 @@ from nemo_ext.text.reading import accented_morae
 
 SENTENCES = Path(__file__).with_name("synthetic_sentences.yaml")
 
-_SPEED = (0.9, 1.3)
-_PITCH_SEMITONES = (-5.0, 3.0)
-_SNR_DB = (15.0, 40.0)
+_SPEED = (0.75, 1.05)
+_PITCH_SEMITONES = (-10.0, 0.0)
+_SNR_DB = (20.0, 40.0)
 _PEAK = (0.2, 0.9)
 _SLOT = re.compile(r"\{(\w+)\}")
 
@@ -57,7 +57,10 @@ def sentences_by_template() -> list[tuple[str, list[str]]]:
     """For each template, its domain and every sentence that it makes."""
     grammar = yaml.safe_load(SENTENCES.read_bytes())
     return [
-        (domain, [_SLOT.sub("{}", template).format(*words) for words in fillings if _distinct(words)])
+        (
+            domain,
+            [_SLOT.sub("{}", template).format(*words) for words in fillings if _distinct(words)],
+        )
         for domain, templates in grammar["templates"].items()
         for template in templates
         for fillings in [itertools.product(*(grammar["words"][s] for s in _SLOT.findall(template)))]
@@ -107,7 +110,9 @@ def _speak(sentence: Sentence, folder: Path) -> Utterance:
         speech, rate = pyopenjtalk.synthesize(labels, speed, pitch)
         samples = _add_noise(soxr.resample(speech, rate, SAMPLE_RATE), snr_db, rng)
         with atomic_path(folder / name) as path:
-            soundfile.write(path, samples * peak / np.abs(samples).max(), SAMPLE_RATE, format="FLAC")
+            soundfile.write(
+                path, samples * peak / np.abs(samples).max(), SAMPLE_RATE, format="FLAC"
+            )
     return Utterance(
         id=sentence.id,
         split=sentence.split,

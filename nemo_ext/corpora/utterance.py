@@ -19,6 +19,7 @@ class Utterance:
     audio: AudioFile
     text: str  # as the corpus has it, less markup; normalisation comes later
     speaker: str | None = None
+    talk: str | None = None  # the video, lecture or conversation that it comes from
     start: float = 0.0  # seconds into the recording
     end: float | None = None  # None: the end of the recording
     channel: int | None = None  # None: the mean of all channels

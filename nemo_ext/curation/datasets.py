@@ -22,7 +22,9 @@ class Datasets:
         return {name: self._shards_of(name, dataset) for name, dataset in self._data.train.items()}
 
     def validation(self) -> dict[str, ShardSet]:
-        return {name: self._shards_of(name, dataset) for name, dataset in self._data.validation.items()}
+        return {
+            name: self._shards_of(name, dataset) for name, dataset in self._data.validation.items()
+        }
 
     def test(self) -> dict[str, list[Clip]]:
         return {name: list(self._clips(name, dataset)) for name, dataset in self._data.test.items()}
@@ -53,7 +55,9 @@ class Datasets:
         folder = self.manifests(dataset.corpus or name)
         manifest = manifest_path(folder, dataset.split)
         if not manifest.exists():
-            splits = sorted(path.name.removesuffix(".jsonl.gz") for path in folder.glob("*.jsonl.gz"))
+            splits = sorted(
+                path.name.removesuffix(".jsonl.gz") for path in folder.glob("*.jsonl.gz")
+            )
             raise InputError(f"{folder} has no split '{dataset.split}'; it has {', '.join(splits)}")
         return manifest
 
@@ -64,11 +68,16 @@ class Datasets:
         if (name, dataset) not in self._shards:
             config, manifest = self._experiment.shards, self._manifest(name, dataset)
             # Named by content: runs share equal shards, and never disturb those of another run.
-            inputs = fingerprint(INDEX_VERSION, sha256(manifest), dataset.limit, config.model_dump())
+            inputs = fingerprint(
+                INDEX_VERSION, sha256(manifest), dataset.limit, config.model_dump()
+            )
             stem = f"{dataset.corpus or name}-{dataset.split}-{inputs}"
             folder = self._experiment.paths.data / "shards" / stem
             with locked(folder):
                 self._shards[name, dataset] = write_shards(
-                    self._clips(name, dataset), folder, config.clips_per_shard, config.keep_punctuation
+                    self._clips(name, dataset),
+                    folder,
+                    config.clips_per_shard,
+                    config.keep_punctuation,
                 )
         return self._shards[name, dataset]

@@ -1,8 +1,8 @@
 """Training shards: Lhotse Shar, with an index that lets any clip be read directly.
 
-    <folder>/index.json                  written last; sizes and character counts
-    <folder>/shar/cuts.000000.jsonl.gz   each cut holds the byte span of its audio
-    <folder>/shar/recording.000000.tar   16 kHz mono FLAC
+<folder>/index.json                  written last; sizes and character counts
+<folder>/shar/cuts.000000.jsonl.gz   each cut holds the byte span of its audio
+<folder>/shar/recording.000000.tar   16 kHz mono FLAC
 """
 
 import io
@@ -20,7 +20,7 @@ import soundfile
 
 from nemo_ext.audio import SAMPLE_RATE, AudioError, Samples
 from nemo_ext.console import Progress, log
-from nemo_ext.corpora.cuts import Clip, load_clips
+from nemo_ext.corpora.cuts import Clip, custom_fields, load_clips
 from nemo_ext.errors import InputError
 from nemo_ext.files import (
     atomic_path,
@@ -123,7 +123,9 @@ def _read_shard(folder: Path, number: int) -> list[ShardClip]:
     ]
 
 
-def _write_shard(job: tuple[int, list[Clip]], folder: Path, keep_punctuation: bool) -> list[ShardClip]:
+def _write_shard(
+    job: tuple[int, list[Clip]], folder: Path, keep_punctuation: bool
+) -> list[ShardClip]:
     number, clips = job
     cuts_path, tar_path = _paths(folder, number)
     if not cuts_path.exists():  # it is renamed into place after the tar
@@ -143,7 +145,9 @@ def _write_shard(job: tuple[int, list[Clip]], folder: Path, keep_punctuation: bo
 def _add_clip(tar: tarfile.TarFile, clip: Clip, samples: Samples, text: str) -> dict[str, Any]:
     utterance, seconds = clip.utterance, len(samples) / SAMPLE_RATE
     flac = io.BytesIO()
-    soundfile.write(flac, np.clip(samples, -1, 1), SAMPLE_RATE, format="FLAC", compression_level=0.2)
+    soundfile.write(
+        flac, np.clip(samples, -1, 1), SAMPLE_RATE, format="FLAC", compression_level=0.2
+    )
     span = _add_member(tar, f"{utterance.id}.flac", flac.getvalue())
     recording = {
         "id": utterance.id,
@@ -160,7 +164,7 @@ def _add_clip(tar: tarfile.TarFile, clip: Clip, samples: Samples, text: str) -> 
         "recording_id": utterance.id,
         "text": text,
         "speaker": utterance.speaker,
-        "custom": {**utterance.custom, "raw_text": utterance.text},
+        "custom": {**custom_fields(utterance), "raw_text": utterance.text},
     }
     return {
         **extent,

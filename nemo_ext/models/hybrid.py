@@ -30,7 +30,15 @@ with redirect_stdout(sys.stderr), warnings.catch_warnings():
     from nemo.collections.asr.models import EncDecHybridRNNTCTCBPEModel as HybridModel
     from nemo.core.optim.lr_scheduler import NoamAnnealing
 
-__all__ = ["HybridModel", "Losses", "NoamAnnealing", "build_model", "decode", "losses", "save_model"]
+__all__ = [
+    "HybridModel",
+    "Losses",
+    "NoamAnnealing",
+    "build_model",
+    "decode",
+    "losses",
+    "save_model",
+]
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,9 @@ def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
     return model
 
 
-def losses(model: HybridModel, audio: Tensor, n_samples: Tensor, labels: Tensor, n_labels: Tensor) -> Losses:
+def losses(
+    model: HybridModel, audio: Tensor, n_samples: Tensor, labels: Tensor, n_labels: Tensor
+) -> Losses:
     """What NeMo's training step computes, with our RNNT loss in place of its joint and loss."""
     encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)  # (B, D, T)
     predicted, _, _ = model.decoder(targets=labels, target_length=n_labels)  # (B, H, U + 1)
@@ -89,7 +99,9 @@ def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, li
     encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
     rnnt = model.decoding.rnnt_decoder_predictions_tensor(encoded, n_frames)
     best = model.ctc_decoder(encoder_output=encoded).argmax(2).cpu()
-    merged = [path[:n].unique_consecutive() for path, n in zip(best, n_frames.tolist(), strict=True)]
+    merged = [
+        path[:n].unique_consecutive() for path, n in zip(best, n_frames.tolist(), strict=True)
+    ]
     return {
         "rnnt": [torch.as_tensor(hypothesis.y_sequence).tolist() for hypothesis in rnnt],
         "ctc": [path[path != model.decoder.blank_idx].tolist() for path in merged],

@@ -79,7 +79,9 @@ class _Lattice:
         has_state = torch.arange(max_states, device=device) <= n_labels[:, None]
         is_cell = has_state[:, :, None] & has_frame[:, None, :]
         b, u, t = is_cell.nonzero(as_tuple=True)
-        label = torch.nn.functional.pad(labels.long(), (0, 1))[b, u].masked_fill(u == n_labels[b], 0)
+        label = torch.nn.functional.pad(labels.long(), (0, 1))[b, u].masked_fill(
+            u == n_labels[b], 0
+        )
         masks = None
         if dropout:
             kept = torch.rand(_N_DROPOUT_MASKS, width, device=device) >= dropout
@@ -127,7 +129,12 @@ class _FusedLoss(torch.autograd.Function):
 
         log_likelihood, blank_share, label_share = _forward_backward(lattice, blank, label)
         ctx.save_for_backward(
-            frames, states, weight, bias, blank_share.to(exact), label_share.to(exact) * (1 + fastemit)
+            frames,
+            states,
+            weight,
+            bias,
+            blank_share.to(exact),
+            label_share.to(exact) * (1 + fastemit),
         )
         ctx.lattice, ctx.tile_cells = lattice, tile_cells
         return (-log_likelihood * (1 + fastemit)).to(exact)
@@ -146,7 +153,10 @@ class _FusedLoss(torch.autograd.Function):
         with torch.autocast(frames.device.type, enabled=False):
             for cells in visited.split(ctx.tile_cells):
                 scale = grad_loss[lattice.utterance[cells], None]
-                to_blank, to_label = blank_share[cells, None] * scale, label_share[cells, None] * scale
+                to_blank, to_label = (
+                    blank_share[cells, None] * scale,
+                    label_share[cells, None] * scale,
+                )
                 hidden = lattice.hidden(frames, states, cells)
                 grad_logits = torch.addmm(bias, hidden, weight.T).softmax(1, dtype=exact)
                 # The floor keeps subnormal numbers, which are slow on a CPU, out of the products.
@@ -156,14 +166,18 @@ class _FusedLoss(torch.autograd.Function):
                 grad_bias += grad_logits.sum(0)
                 grad_logits = grad_logits.to(lattice.dtype)
                 grad_weight += grad_logits.T @ hidden
-                grad_hidden = lattice.drop(grad_logits @ weight, cells).mul_(hidden.sign_()).to(exact)
+                grad_hidden = (
+                    lattice.drop(grad_logits @ weight, cells).mul_(hidden.sign_()).to(exact)
+                )
                 grad_frames.index_add_(0, lattice.frame[cells], grad_hidden)
                 grad_states.index_add_(0, lattice.state[cells], grad_hidden)
         grad_frames, grad_states = grad_frames.view(ctx.shapes[0]), grad_states.view(ctx.shapes[1])
         return grad_frames, grad_states, grad_weight, grad_bias, None, None, None
 
 
-def _forward_backward(lattice: _Lattice, blank: Tensor, label: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _forward_backward(
+    lattice: _Lattice, blank: Tensor, label: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     """Log-likelihoods (B,), and the share of alignments that take each cell's two arcs, (N,) each.
 
     Within a row u the lattice has only blanks, so a cumulative sum gives every path along it, and

@@ -1,9 +1,11 @@
 """Character error rate under the streaming paper's normalisation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import jiwer
 
+from nemo_ext.errors import InputError
 from nemo_ext.text.normalize import normalize_for_scoring
 
 
@@ -51,3 +53,11 @@ def character_edits(reference: str, hypothesis: str, fold_case: bool = False) ->
         )
         for chunk in jiwer.process_characters(reference, hypothesis).alignments[0]
     ]
+
+
+def total_errors(pairs: Iterable[tuple[str, str]], fold_case: bool = False) -> ErrorRate:
+    """Over a set of (reference, hypothesis)."""
+    total = sum((character_errors(*pair, fold_case) for pair in pairs), ErrorRate())
+    if total.total == 0:
+        raise InputError("the references have no characters to score")
+    return total

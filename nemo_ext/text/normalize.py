@@ -19,7 +19,7 @@ _MAX_NAMED_DIGITS = 51  # num2words has no unit above 極
 
 
 def normalize_for_scoring(text: str, fold_case: bool = False) -> str:
-    """The paper's normalisation: NFKC, numbers as Japanese words, then kanji, kana and Latin only."""
+    """As in the paper: NFKC, numbers as Japanese words, then kanji, kana and Latin only."""
     text = _NUMBER.sub(_spell_number, unicodedata.normalize("NFKC", text))
     return _NOT_A_LETTER.sub("", text.lower() if fold_case else text)
 

@@ -25,6 +25,14 @@ class Vocabulary:
         """Readable text: no ⁇ for the unknown token, and no spaces between Japanese words."""
         return tidy_spaces(self._pieces.decode([t for t in tokens if t != self._unknown]))
 
+    def decode_after(self, tokens: Sequence[int], n_old: int) -> str:
+        """What the tokens from `n_old` on add to the text, at a cost that ignores its length."""
+        # Whether a space is kept depends on the last character before it.
+        start = n_old
+        while start > 0 and not self.decode(tokens[start:n_old]):
+            start -= 1
+        return self.decode(tokens[start:])[len(self.decode(tokens[start:n_old])) :]
+
     def covers(self, text: str) -> bool:
         """Whether the text survives encoding. Training on other text would teach the model ⁇."""
         return _SPACE_PIECE not in text and self._unknown not in self.encode(text)

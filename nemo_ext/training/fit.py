@@ -3,7 +3,7 @@
 import logging
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from lightning.pytorch import Trainer
@@ -29,7 +29,9 @@ CHECKPOINT_VERSION = 1
 class _CheckpointIO(TorchCheckpointIO):
     """Checkpoints that a kill cannot leave half-written, and that cannot run code when loaded."""
 
-    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
+    ) -> None:
         with atomic_path(Path(path)) as partial:
             torch.save({**checkpoint, "format_version": CHECKPOINT_VERSION}, partial)
 
@@ -42,11 +44,15 @@ class _CheckpointIO(TorchCheckpointIO):
         return checkpoint
 
 
-def fit(experiment: Experiment, training: dict[str, ShardSet], validation: dict[str, ShardSet]) -> bool:
+def fit(
+    experiment: Experiment, training: dict[str, ShardSet], validation: dict[str, ShardSet]
+) -> bool:
     """Train, from the run's checkpoint if it has one. Returns whether this process is rank 0."""
     run = RunFolder(experiment.paths.run)
     task = build_task(experiment, training)
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        for part in ("", ".utilities.rank_zero"):
+            logging.getLogger(name + part).setLevel(logging.WARNING)
     with warnings.catch_warnings():
         # Advice for epochs and samplers, which this data order does not have.
         warnings.filterwarnings("ignore", module="lightning")
@@ -65,16 +71,20 @@ def build_task(experiment: Experiment, training: dict[str, ShardSet]) -> HybridT
     order = DataOrder(sources, experiment.trainer.loader, experiment.seed, vocabulary.covers)
     next(order.batches(Position()))  # fails here, with a clear error, rather than in a worker
     torch.manual_seed(experiment.seed)
-    return HybridTask(hybrid.build_model(experiment.model, tokenizer), vocabulary, order, experiment.optim)
+    return HybridTask(
+        hybrid.build_model(experiment.model, tokenizer), vocabulary, order, experiment.optim
+    )
 
 
 def _build_trainer(experiment: Experiment, supervisor: Supervisor) -> Trainer:
     config = experiment.trainer
     accelerator = choose_device(config.accelerator).type
     if accelerator == "cuda" and config.devices > torch.cuda.device_count():
-        raise InputError(f"trainer.devices={config.devices}, but {torch.cuda.device_count()} GPUs are visible")
+        raise InputError(
+            f"trainer.devices={config.devices}, but {torch.cuda.device_count()} GPUs are visible"
+        )
     has_bf16 = accelerator == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    automatic = "bf16-mixed" if has_bf16 else "32-true"
+    automatic: Literal["bf16-mixed", "32-true"] = "bf16-mixed" if has_bf16 else "32-true"
     return Trainer(
         accelerator=accelerator,
         devices=config.devices,

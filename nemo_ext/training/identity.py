@@ -11,7 +11,7 @@ from nemo_ext.settings import Experiment
 
 
 def identity_of(experiment: Experiment, datasets: Datasets) -> dict[str, Any]:
-    """The settings that make a run what it is. The hardware, the step count and the rest may change."""
+    """The settings that make a run what it is. Hardware and step counts may change."""
     chosen = {"seed", "model", "optim", "tokenizer", "shards"}
     identity = experiment.model_dump(mode="json", include=chosen)
     identity["data"] = {
@@ -52,7 +52,11 @@ def begin_or_resume(run: RunFolder, experiment: Experiment, identity: dict[str, 
         if step >= experiment.trainer.max_steps:
             return False
         if step and not run.checkpoint.exists():
-            raise InputError(f"{run.checkpoint} is missing, so training cannot go on from step {step}")
+            raise InputError(
+                f"{run.checkpoint} is missing, so training cannot go on from step {step}"
+            )
         best = record["best"] if step else None
-        run.update_record(identity=identity, config=experiment.model_dump(mode="json"), step=step, best=best)
+        run.update_record(
+            identity=identity, config=experiment.model_dump(mode="json"), step=step, best=best
+        )
         return True

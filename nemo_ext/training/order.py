@@ -41,7 +41,9 @@ class Source:
         n_clips, sizes = self.shards.n_clips, self.shards.sizes
         while start < stop:
             epoch, offset = divmod(start, n_clips)
-            order = random.Random(f"{seed} {self.name} {epoch}").sample(range(len(sizes)), len(sizes))
+            order = random.Random(f"{seed} {self.name} {epoch}").sample(
+                range(len(sizes)), len(sizes)
+            )
             ends = list(accumulate(sizes[number] for number in order))
             for place in range(bisect_right(ends, offset), len(order)):
                 clips = self.shards.shard(order[place])

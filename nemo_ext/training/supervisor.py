@@ -18,7 +18,7 @@ from nemo_ext.training.validation import validate
 
 
 class Supervisor(Callback):
-    """Validates in place of Lightning's loop, whose schedule does not survive a mid-epoch resume."""
+    """Validates in place of Lightning's loop, whose schedule a mid-epoch resume would shift."""
 
     def __init__(self, experiment: Experiment, validation: dict[str, ShardSet]) -> None:
         self._config, self._fold_case = experiment.trainer, experiment.evaluate.fold_case
@@ -34,7 +34,7 @@ class Supervisor(Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._best = state_dict["best"]
 
-    def on_train_start(self, trainer: Trainer, task: HybridTask) -> None:
+    def on_train_start(self, trainer: Trainer, task: HybridTask) -> None:  # type: ignore[override]
         if not trainer.is_global_zero:
             return
         step = trainer.global_step
@@ -42,12 +42,15 @@ class Supervisor(Callback):
         n_parameters = sum(parameter.numel() for parameter in task.model.parameters())
         log.info(
             f"{f'Resuming at step {step}:' if step else 'Training'} {n_parameters / 1e6:.1f}M "
-            f"parameters on {trainer.world_size} x {task.device.type} in {trainer.precision}. The "
-            f"learning rate peaks at {task.peak_learning_rate:.1e} at step {task.optim.warmup_steps}."
+            f"parameters on {trainer.world_size} x {task.device.type} in {trainer.precision}. "
+            f"The learning rate peaks at {task.peak_learning_rate:.1e}, "
+            f"at step {task.optim.warmup_steps}."
         )
-        self._progress = self._stack.enter_context(Progress("Training", self._config.max_steps, step))
+        self._progress = self._stack.enter_context(
+            Progress("Training", self._config.max_steps, step)
+        )
 
-    def on_train_batch_end(self, trainer: Trainer, task: HybridTask, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, task: HybridTask, *_: Any) -> None:  # type: ignore[override]
         step, config = trainer.global_step, self._config
 
         def is_due(interval: int) -> bool:
@@ -80,22 +83,25 @@ class Supervisor(Callback):
     def _summarise_recent(self) -> dict[str, float]:
         """Means since the last row, over the steps that were not skipped."""
         recent, self._recent = self._recent, defaultdict(list)
-        finite = {name: list(filter(math.isfinite, map(float, row))) for name, row in recent.items()}
+        finite = {
+            name: list(filter(math.isfinite, map(float, row))) for name, row in recent.items()
+        }
         means = {name: sum(values) / len(values) for name, values in finite.items() if values}
         return means | {"lr": finite["lr"][-1], "too_long_for_ctc": sum(finite["too_long_for_ctc"])}
 
     def _validate(self, trainer: Trainer, task: HybridTask) -> dict[str, float]:
+        step = trainer.global_step
         with task.average.applied():
             metrics = validate(task, self._validation, self._fold_case)
             is_best = self._best is None or _rank(metrics) <= _rank(self._best)
             if is_best:
-                self._best = {"step": trainer.global_step, **metrics}
+                self._best = {"step": step, **metrics}
             if trainer.is_global_zero:
                 if is_best:  # saved here, so that the file holds the very weights that were scored
                     hybrid.save_model(task.model, self._run.model)
                 rnnt, ctc = _rank(metrics)
                 saved = f"; saved {self._run.model}" if is_best else ""
-                log.info(f"Step {trainer.global_step}: validation CER {rnnt:.1%} RNNT, {ctc:.1%} CTC{saved}")
+                log.info(f"Step {step}: validation CER {rnnt:.1%} RNNT, {ctc:.1%} CTC{saved}")
         return metrics
 
 

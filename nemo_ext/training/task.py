@@ -40,7 +40,11 @@ class HybridTask(LightningModule):
     def configure_optimizers(self) -> Any:
         optim = self.optim
         optimizer = torch.optim.AdamW(
-            self.model.parameters(), optim.lr, optim.betas, weight_decay=optim.weight_decay, fused=True
+            self.model.parameters(),
+            optim.lr,
+            optim.betas,
+            weight_decay=optim.weight_decay,
+            fused=True,
         )
         scheduler = hybrid.NoamAnnealing(
             optimizer,
@@ -48,7 +52,10 @@ class HybridTask(LightningModule):
             warmup_steps=optim.warmup_steps,
             min_lr=optim.min_lr,
         )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+        return {
+            "optimizer": optimizer,
+            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
+        }
 
     def train_dataloader(self) -> DataLoader[Batch]:
         rank, world_size = self.trainer.global_rank, self.trainer.world_size
@@ -67,7 +74,9 @@ class HybridTask(LightningModule):
         for message in batch.unreadable:
             log.warning(message)
         self._ids, self.position = batch.ids, Position(*batch.resume_at)
-        losses = hybrid.losses(self.model, batch.audio, batch.n_samples, batch.labels, batch.n_labels)
+        losses = hybrid.losses(
+            self.model, batch.audio, batch.n_samples, batch.labels, batch.n_labels
+        )
         self.step_metrics = {
             "loss": losses.total.detach(),
             "rnnt_loss": losses.rnnt.detach(),
@@ -79,7 +88,9 @@ class HybridTask(LightningModule):
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         # The gradients are averaged over ranks by now, so every rank takes the same branch.
-        norm = torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.optim.clip_norm, foreach=True)
+        norm = torch.nn.utils.clip_grad_norm_(
+            self.model.parameters(), self.optim.clip_norm, foreach=True
+        )
         self.step_metrics["grad_norm"] = norm
         if 0 < norm.item() < torch.inf:
             self._n_lost_in_a_row = 0

@@ -27,19 +27,25 @@ def validate(task: HybridTask, sets: Mapping[str, ShardSet], fold_case: bool) ->
 
 
 def _error_rates(task: HybridTask, shards: ShardSet, fold_case: bool) -> dict[str, float]:
-    batches = list(batched_by_length(shards, lambda clip: clip.duration, task.order.config.batch_seconds))
+    batches = list(
+        batched_by_length(shards, lambda clip: clip.duration, task.order.config.batch_seconds)
+    )
     totals = dict.fromkeys(DECODERS, ErrorRate())
     # Shares may be uneven or empty: ranks meet only in the sum below, so no clip is counted twice.
     for clips in batches[task.global_rank :: task.trainer.world_size]:
         batch = collate(clips, task.vocabulary)
         for message in batch.unreadable:
             log.warning(message)
-        decoded = hybrid.decode(task.model, batch.audio.to(task.device), batch.n_samples.to(task.device))
+        decoded = hybrid.decode(
+            task.model, batch.audio.to(task.device), batch.n_samples.to(task.device)
+        )
         for decoder in DECODERS:
             for reference, tokens in zip(batch.texts, decoded[decoder], strict=bool(batch.ids)):
                 hypothesis = task.vocabulary.decode(tokens)
                 totals[decoder] += character_errors(reference, hypothesis, fold_case)
-    counts = torch.tensor([(total.errors, total.total) for total in totals.values()], device=task.device)
+    counts = torch.tensor(
+        [(total.errors, total.total) for total in totals.values()], device=task.device
+    )
     summed = task.trainer.strategy.reduce(counts, reduce_op="sum").tolist()
     if summed[0][1] == 0:
         raise InputError(f"{shards.folder}: no validation clip could be read")

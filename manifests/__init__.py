@@ -1,0 +1,1 @@
+"""What defines the open data: sources, versions, checksums, licences and exclusions."""

@@ -1,0 +1,88 @@
+"""Read a `.nemo` file without NeMo. Nothing is unpacked to disk, and no code in it can run."""
+
+import errno
+import os
+import re
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import yaml
+
+from nemo_ext.errors import InputError
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+_HUB_NAME = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+)(?:/(.+\.nemo))?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: dict[str, Any]
+    weights: "dict[str, Tensor]"
+    tokenizer: bytes  # a SentencePiece model
+
+
+def locate(model: str | Path) -> Path:
+    """A `.nemo` file, from its path, `owner/repo` on the hub, or `owner/repo/file.nemo`."""
+    path = Path(model).expanduser()
+    if path.is_dir():
+        return path / _only_checkpoint(model, [file.name for file in path.iterdir()])
+    if path.exists():
+        return path
+    name = _HUB_NAME.fullmatch(str(model))
+    # A mistyped path must not be sent to the hub, nor fetch a stranger's model.
+    if not name or name[1].endswith(".nemo") or Path(path.parts[0]).exists():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(model))
+    return _download(name[1], name[2])
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    import torch
+
+    try:
+        with tarfile.open(path) as archive:
+            config = yaml.safe_load(_member(archive, "model_config.yaml"))
+            tokenizer = _member(archive, config["tokenizer"]["model_path"].removeprefix("nemo:"))
+            weights = torch.load(_member(archive, "model_weights.ckpt"), "cpu", weights_only=True)
+            return Checkpoint(config, weights, tokenizer.read())
+    except PermissionError:
+        raise
+    except Exception:  # tarfile, yaml and torch.load have no error type in common
+        cause = "corrupt, or not a NeMo model with a SentencePiece tokenizer"
+        raise InputError(
+            f"{path}: {cause if path.stat().st_size else 'the file is empty'}"
+        ) from None
+
+
+def _member(archive: tarfile.TarFile, name: str) -> IO[bytes]:
+    [member] = [m for m in archive if m.isfile() and Path(m.name).name == Path(name).name]
+    content = archive.extractfile(member)
+    assert content is not None
+    return content
+
+
+def _only_checkpoint(place: str | Path, names: list[str]) -> str:
+    found = sorted(name for name in names if name.endswith(".nemo"))
+    if not found:
+        raise InputError(f"{place} holds no .nemo file")
+    if len(found) > 1:
+        raise InputError(f"{place} holds several models; add one to the name: {', '.join(found)}")
+    return found[0]
+
+
+def _download(repository: str, file: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        # Unlike a listing of the repository, this falls back to the cache when offline.
+        folder = Path(snapshot_download(repository, allow_patterns=file or "*.nemo"))
+    except Exception as error:  # the hub client passes on those of its HTTP library
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{repository}: no such file, and the hub did not give it: {cause}"
+        ) from None
+    names = [str(path.relative_to(folder)) for path in folder.glob(file or "**/*.nemo")]
+    return folder / _only_checkpoint(repository, names)

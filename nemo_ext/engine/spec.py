@@ -1,0 +1,121 @@
+"""What the streaming runtime needs to know of a model, apart from its weights."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from nemo_ext.audio import SAMPLE_RATE
+from nemo_ext.errors import InputError
+
+Decoder = Literal["rnnt", "ctc"]
+
+# Setting: (NeMo's default, the values that the streaming step implements).
+_SUPPORTED: dict[str, tuple[Any, tuple[Any, ...]]] = {
+    "preprocessor.sample_rate": (16_000, (SAMPLE_RATE,)),
+    "preprocessor.normalize": ("per_feature", ("NA", "None", "none", "", None, False)),
+    "preprocessor.log": (True, (True,)),
+    "preprocessor.log_zero_guard_type": ("add", ("add",)),
+    "preprocessor.log_zero_guard_value": (2**-24, (2**-24,)),
+    "preprocessor.mag_power": (2, (2,)),
+    "preprocessor.exact_pad": (False, (False,)),
+    "preprocessor.frame_splicing": (1, (1,)),
+    "encoder.att_context_style": ("regular", ("chunked_limited",)),
+    "encoder.subsampling": ("striding", ("dw_striding",)),
+    "encoder.causal_downsampling": (False, (True,)),
+    "encoder.self_attention_model": ("rel_pos", ("rel_pos",)),
+    "encoder.conv_context_size": (None, ("causal",)),
+    "encoder.conv_norm_type": ("batch_norm", ("layer_norm", "batch_norm")),
+    "encoder.reduction": (None, (None,)),
+    "encoder.feat_out": (-1, (-1,)),
+    "decoder.blank_as_pad": (True, (True,)),
+    "decoder.normalization_mode": (None, (None,)),
+    "joint.jointnet.activation": (None, ("relu",)),
+    "joint.num_extra_outputs": (0, (0,)),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """An attention context, in encoder frames. A frame sees its own chunk and `left` before it."""
+
+    left: int
+    right: int
+
+    @property
+    def chunk(self) -> int:
+        return self.right + 1
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    hop: int  # samples per mel frame
+    n_fft: int
+    preemphasis: float
+    subsampling: int  # mel frames per encoder frame
+    n_layers: int
+    n_heads: int
+    xscaling: bool
+    contexts: tuple[Context, ...]  # the first is the default
+    max_symbols: int  # tokens per frame
+
+    @classmethod
+    def from_nemo(cls, config: dict[str, Any]) -> Self:
+        def setting(key: str, default: Any) -> Any:
+            *sections, name = key.split(".")
+            node = config
+            for section in sections:
+                node = node.get(section) or {}
+            return node.get(name, default)
+
+        if "joint" not in config or "aux_ctc" not in config:
+            raise InputError("not a hybrid RNNT/CTC model")
+        for key, (default, supported) in _SUPPORTED.items():
+            if (value := setting(key, default)) not in supported:
+                raise InputError(f"cannot be streamed: {key} is {value}, not {supported[0]}")
+        sizes = setting("encoder.att_context_size", None) or [-1, -1]
+        sizes = sizes if isinstance(sizes[0], list) else [sizes]
+        contexts = tuple(Context(*size) for size in sizes if min(size) >= 0)
+        if not contexts:
+            raise InputError("cannot be streamed: its attention context is unlimited")
+        window = int(setting("preprocessor.window_size", 0.02) * SAMPLE_RATE)
+        return cls(
+            hop=int(setting("preprocessor.window_stride", 0.01) * SAMPLE_RATE),
+            n_fft=setting("preprocessor.n_fft", None) or 1 << (window - 1).bit_length(),
+            preemphasis=setting("preprocessor.preemph", 0.97) or 0.0,
+            subsampling=setting("encoder.subsampling_factor", 4),
+            n_layers=config["encoder"]["n_layers"],
+            n_heads=setting("encoder.n_heads", 4),
+            xscaling=setting("encoder.xscaling", True),
+            contexts=contexts,
+            max_symbols=setting("decoding.greedy.max_symbols", None) or 10,
+        )
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.hop * self.subsampling / SAMPLE_RATE
+
+    @property
+    def n_halvings(self) -> int:
+        return self.subsampling.bit_length() - 1
+
+    @property
+    def mel_reach(self) -> int:
+        """Encoder frame j is made from mel frame `subsampling * j` and this many before it."""
+        return 2 * (self.subsampling - 1)
+
+    @property
+    def lookaheads_ms(self) -> list[int]:
+        return [round(context.right * self.frame_seconds * 1000) for context in self.contexts]
+
+    def context(self, lookahead_ms: int | None) -> Context:
+        if lookahead_ms is None:
+            return self.contexts[0]
+        if lookahead_ms not in self.lookaheads_ms:
+            offered = ", ".join(map(str, self.lookaheads_ms))
+            raise InputError(f"the model has no look-ahead of {lookahead_ms} ms; it has {offered}")
+        return self.contexts[self.lookaheads_ms.index(lookahead_ms)]
+
+    def n_frames(self, n_mel_frames: int) -> int:
+        """Encoder frames of a whole recording. NeMo pads each halving by one frame at the end."""
+        for _ in range(self.n_halvings):
+            n_mel_frames = n_mel_frames // 2 + 1
+        return n_mel_frames

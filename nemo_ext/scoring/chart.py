@@ -1,0 +1,64 @@
+"""The geometry of a line chart, which `templates/chart.html` draws as inline SVG."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+_MAX_POINTS = 500  # a long run logs far more than a chart can show
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Places run from 0 to 1, left to right and bottom to top."""
+
+    title: str
+    x_label: str
+    lines: dict[str, list[tuple[float, float]]]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+def line_chart(
+    title: str,
+    series: Mapping[str, Sequence[tuple[float, float]]],
+    x_label: str = "step",
+    log_y: bool = False,
+) -> Chart | None:
+    """None if there is nothing to draw."""
+    kept = {
+        name: [p for p in _thin(line) if p[1] > 0 or not log_y] for name, line in series.items()
+    }
+    points = [point for line in kept.values() for point in line]
+    if not points:
+        return None
+    x_ticks, heights = _round_ticks(max(x for x, _ in points)), [y for _, y in points]
+    y_ticks = _round_ticks(max(heights))
+    if log_y:
+        low = math.floor(math.log10(min(heights)))
+        y_ticks = [
+            10.0**n for n in range(low, max(low + 1, math.ceil(math.log10(max(heights)))) + 1)
+        ]
+
+    def height(y: float) -> float:
+        return math.log(y / y_ticks[0], y_ticks[-1] / y_ticks[0]) if log_y else y / y_ticks[-1]
+
+    return Chart(
+        title,
+        x_label,
+        lines={
+            name: [(x / x_ticks[-1], height(y)) for x, y in line] for name, line in kept.items()
+        },
+        x_ticks=[(x / x_ticks[-1], f"{x:,g}") for x in x_ticks],
+        y_ticks=[(height(y), f"{y:,g}") for y in y_ticks],
+    )
+
+
+def _thin(line: Sequence[tuple[float, float]]) -> Sequence[tuple[float, float]]:
+    return line[:: -max(1, len(line) // _MAX_POINTS)][::-1]  # from the end, to keep the last point
+
+
+def _round_ticks(largest: float) -> list[float]:
+    largest = largest or 1
+    unit = 10.0 ** math.floor(math.log10(largest / 5))
+    step = next(unit * n for n in (1, 2, 5, 10) if largest / (unit * n) <= 6)
+    return [step * n for n in range(math.ceil(largest / step) + 1)]
