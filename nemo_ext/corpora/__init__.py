@@ -12,14 +12,17 @@ CORPORA = (
     "fleurs",
     "jsut",
     "kaldi",
+    "kanjialive",
     "list",
     "msr86k",
     "nemo",
+    "pjs",
     "reazonspeech",
     "spreds",
     "synthetic",
     "tedxjp10k",
     "tedxjp20h",
+    "tofugu",
 )
 _MODULES = {"list": "user_list", "nemo": "nemo_manifest"}
 
