@@ -8,7 +8,8 @@ commercial_use: "no"
 publish_text: true
 publish_speakers: true
 instructions: |
-  Run `kikitori download jsut OUT --accept-terms`. The accent labels are the source jsut-label.
+  Run `kikitori download jsut OUT --accept-terms`. For the accent labels, also run
+  `kikitori download jsut-label OUT/jsut-label`, where `prepare` finds them.
   Expected layout:
     jsut_ver1.1/basic5000/transcript_utf8.txt
     jsut_ver1.1/basic5000/wav/BASIC5000_0001.wav, ...
