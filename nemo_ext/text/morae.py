@@ -1,6 +1,7 @@
 """Mora notation: one katakana mora per token, with an apostrophe on the accent nucleus."""
 
 import re
+from itertools import accumulate
 
 NUCLEUS = "'"
 
@@ -29,6 +30,18 @@ def split_morae(katakana: str) -> list[str]:
         if mora == "ー":
             morae[i] = _VOWELS.get(morae[i - 1][-1], morae[i - 1])
     return morae
+
+
+def parse_morae(marked: str) -> list[str]:
+    """Katakana with an apostrophe after each nucleus: キュ'ート gives キュ' ウ ト."""
+    *accented, rest = marked.split(NUCLEUS)
+    katakana = "".join(accented) + rest
+    morae = split_morae(katakana)
+    # Counted in characters here, so that a mark inside キュ is an error and not a shifted accent.
+    marks, ends = list(accumulate(map(len, accented))), list(accumulate(map(len, morae)))
+    if not all(accented) or not set(marks) <= set(ends):
+        raise ValueError(f"{marked!r} has an accent mark that does not follow a mora")
+    return [mora + NUCLEUS * (end in marks) for mora, end in zip(morae, ends, strict=True)]
 
 
 def mark_nucleus(phrase: list[str], accent: int) -> list[str]:
