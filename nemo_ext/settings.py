@@ -83,6 +83,8 @@ class Optim(Section):
     weight_decay: NonNegativeFloat
     clip_norm: PositiveFloat
     ema_decay: Fraction
+    init: Literal["calibrated", "nemo"]
+    context_warmup_steps: NonNegativeInt
 
 
 class Loader(Section):

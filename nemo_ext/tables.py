@@ -1,7 +1,10 @@
 """Delimited text files as people save them: any common separator, title rows, empty rows."""
 
+import codecs
 import csv
-from collections.abc import Collection, Iterator, Mapping
+import unicodedata
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +13,9 @@ from nemo_ext.errors import InputError
 
 SEPARATORS = "\t,;|"
 _MAX_ROWS_ABOVE_HEADER = 20
+_MAX_LINES_IN_CELL = 100
+# What Windows calls Shift-JIS is cp932, which adds characters such as ① and 髙.
+_SUPERSETS = {"utf-8": "utf-8-sig", "shift_jis": "cp932"}
 
 
 class MissingHeaderError(InputError):
@@ -26,10 +32,13 @@ class Row:
 def read_lines(path: Path, encoding: str = "utf-8-sig", advice: str = "") -> Iterator[str]:
     """Lines with their endings. `advice` follows the error for text in another encoding."""
     try:
-        with path.open(encoding=encoding) as lines:
+        codec = _SUPERSETS.get(codecs.lookup(encoding).name, encoding)
+        with path.open(encoding=codec) as lines:
             yield from lines
+    except LookupError:
+        raise InputError(f"unknown encoding '{encoding}'; try utf-8, shift_jis or utf-16") from None
     except UnicodeError:
-        name = "UTF-8" if encoding == "utf-8-sig" else encoding
+        name = "UTF-8" if codec == "utf-8-sig" else encoding
         raise InputError(f"{path}: not {name} text. {advice or f'Save it as {name}.'}") from None
 
 
@@ -38,13 +47,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
     Transcripts hold unbalanced quotes, which a CSV reader would let swallow the following rows.
     """
-    cells = line.split(separator)
-    if '"' in line:
-        try:
-            cells = next(csv.reader([line.strip("\r\n")], delimiter=separator, strict=True))
-        except csv.Error:
-            cells = line.split(separator)
-    return [cell.strip() for cell in cells]
+    quoted = _parse_record([line], separator) if '"' in line else None
+    return [cell.strip() for cell in quoted or line.split(separator)]
 
 
 def read_table(
@@ -54,16 +58,51 @@ def read_table(
     aliases: Mapping[str, str] | None = None,
     encoding: str = "utf-8-sig",
     advice: str = "",
+    multiline: bool = False,
 ) -> Iterator[Row]:
-    """Rows under the first line that names every `required` column, one row per line."""
+    """Rows under the first line that names every `required` column.
+
+    A row is one line, unless `multiline` lets a quoted cell hold line breaks, as spreadsheets do.
+    """
     lines = enumerate(read_lines(path, encoding, advice), 1)
     separator, columns = _find_header(path, lines, required, aliases or {})
-    for number, line in lines:
+    for number, line in _join_quoted(path, lines, separator) if multiline else lines:
         cells = split_line(line, separator)
         if any(cells):
             padded = cells + [""] * (len(columns) - len(cells))
             named = dict(zip(columns, padded, strict=False))
             yield Row(number, named, surplus=any(cells[len(columns) :]))
+
+
+def _parse_record(lines: Iterable[str], separator: str) -> list[str] | None:
+    """The cells of the first CSV record, if its quotes are well formed."""
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+
+
+def _join_quoted(
+    path: Path, lines: Iterator[tuple[int, str]], separator: str
+) -> Iterator[tuple[int, str]]:
+    """Join the lines that a quoted cell spans. A quote that never closes is only text."""
+    ahead = deque(islice(lines, _MAX_LINES_IN_CELL))
+    while ahead:
+        cells = _parse_record((line for _, line in ahead), separator) or []
+        n_breaks = sum(cell.count("\n") for cell in cells)
+        first = ahead[0][0]
+        # A stray pair of quotes would take whole rows in, and so their separators.
+        if any("\n" in cell and separator in cell for cell in cells):
+            raise InputError(
+                f"{path}, line {first}: a quote opens here and closes on line {first + n_breaks}, "
+                "so this could be one row or several. Remove the quotes or the line break."
+            )
+        yield first, "".join(ahead.popleft()[1] for _ in range(n_breaks + 1))
+        ahead.extend(islice(lines, n_breaks + 1))
+
+
+def _column_name(cell: str) -> str:
+    return "_".join(unicodedata.normalize("NFKC", cell).lower().replace("-", " ").split())
 
 
 def _find_header(
@@ -76,11 +115,11 @@ def _find_header(
     for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
         first = first or line.strip()
         for separator in SEPARATORS:
-            names = ["_".join(cell.lower().split()) for cell in split_line(line, separator)]
+            names = [_column_name(cell) for cell in split_line(line, separator)]
             columns = [aliases.get(name, name) for name in names]
             if not set(required) <= set(columns):
                 continue
-            for name in required:
+            for name in (*required, *aliases.values()):
                 if columns.count(name) > 1:
                     raise InputError(f"{path}, line {number}: more than one column gives '{name}'")
             while not columns[-1]:

@@ -56,3 +56,12 @@ class Prepared:
 
 def prepared(corpus, source, out, **options):
     return Prepared(out, prepare(corpus, source, out, options))
+
+
+def recipe(experiment, *overrides):
+    """`experiment` is built in, or a file in tests/experiment."""
+    from nemo_ext.config import load_experiment
+    from nemo_ext.stages import Recipe
+
+    file = Path(__file__).with_name("experiment") / f"{experiment}.yaml"
+    return Recipe(load_experiment(str(file) if file.exists() else experiment, overrides))

@@ -6,3 +6,5 @@ betas: [0.9, 0.98]
 weight_decay: 1.0e-3
 clip_norm: 1.0
 ema_decay: 0.9995
+init: calibrated # or nemo: NeMo's random weights as they come
+context_warmup_steps: 0 # steps at the first attention context alone, before all are drawn

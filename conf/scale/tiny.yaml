@@ -1,13 +1,14 @@
 # @package _global_
 # The same architecture and code at a size that two CPU cores train in minutes.
 model:
-  model_defaults: {pred_hidden: 96, joint_hidden: 96}
-  spec_augment: {freq_masks: 1, freq_width: 10, time_masks: 2, time_width: 0.03, mask_value: -8.0}
+  model_defaults: {pred_hidden: 96, joint_hidden: 128}
+  preprocessor: {features: 40}
+  spec_augment: {freq_masks: 1, freq_width: 4, time_masks: 1, time_width: 0.02, mask_value: -10.0}
   encoder:
-    n_layers: 4
-    d_model: 96
+    n_layers: 2
+    d_model: 128
     n_heads: 4
-    subsampling_conv_channels: 24
+    subsampling_conv_channels: 32
     xscaling: false
     dropout: 0.0
     dropout_pre_encoder: 0.0
@@ -17,17 +18,19 @@ model:
   joint:
     jointnet: {dropout: 0.0}
 
+# Single characters: with an hour of speech, longer pieces are too rare to learn.
 tokenizer:
-  vocab_size: 256
-  max_piece_length: 4
+  vocab_size: 2048
+  max_piece_length: 1
 
 optim:
-  lr: 0.4
+  lr: 0.45
   warmup_steps: 200
+  context_warmup_steps: 800
 
 trainer:
-  max_steps: 2000
-  validate_every_steps: 200
-  checkpoint_every_steps: 200
-  log_every_steps: 20
-  loader: {batch_seconds: 45, n_buckets: 8, n_workers: 0}
+  max_steps: 2500
+  validate_every_steps: 250
+  checkpoint_every_steps: 250
+  log_every_steps: 25
+  loader: {batch_seconds: 30, n_buckets: 8, n_workers: 0}

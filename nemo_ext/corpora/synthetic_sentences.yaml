@@ -1,5 +1,5 @@
 # The synthetic corpus's sentences. Each {slot} in a template takes one word from its list.
-# Open JTalk must read every word as written; tests/corpora/test_synthetic.py checks the readings.
+# Add only words that Open JTalk reads as they are meant: its reading becomes the label.
 words:
   day: [今日, あした, 今夜, 週末, 来週, 月曜日, 火曜日, 金曜日]
   city: [東京, 大阪, 京都, 札幌, 福岡, 名古屋, 広島, 仙台]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.errors import InputError
+
+SAMPLE_RATE = 16_000  # not from nemo_ext.audio: the streaming step must import without PyAV
 
 Decoder = Literal["rnnt", "ctc"]
 

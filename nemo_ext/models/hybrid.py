@@ -30,15 +30,7 @@ with redirect_stdout(sys.stderr), warnings.catch_warnings():
     from nemo.collections.asr.models import EncDecHybridRNNTCTCBPEModel as HybridModel
     from nemo.core.optim.lr_scheduler import NoamAnnealing
 
-__all__ = [
-    "HybridModel",
-    "Losses",
-    "NoamAnnealing",
-    "build_model",
-    "decode",
-    "losses",
-    "save_model",
-]
+__all__ = ["HybridModel", "NoamAnnealing"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +52,13 @@ def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
         cause = error.__cause__ or error
         raise InputError(f"NeMo refuses the model settings: {cause}") from None
     return model
+
+
+def draw_contexts(model: HybridModel, from_all: bool) -> None:
+    """Have training steps draw their attention context as configured, or take only the first."""
+    n_contexts = len(model.encoder.att_context_size_all)
+    weights = model.cfg.encoder.get("att_context_probs") or [1] * n_contexts
+    model.encoder.att_context_probs = list(weights) if from_all else [1] + [0] * (n_contexts - 1)
 
 
 def losses(

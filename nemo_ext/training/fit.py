@@ -16,6 +16,8 @@ from nemo_ext.engine.device import choose_device
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, check_version
 from nemo_ext.models import hybrid
+from nemo_ext.models.initialize import calibrate
+from nemo_ext.training.data import collate
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.settings import Experiment
 from nemo_ext.text.vocabulary import Vocabulary
@@ -24,6 +26,7 @@ from nemo_ext.training.supervisor import Supervisor
 from nemo_ext.training.task import HybridTask
 
 CHECKPOINT_VERSION = 1
+_N_CALIBRATION_CLIPS = 16
 
 
 class _CheckpointIO(TorchCheckpointIO):
@@ -69,11 +72,13 @@ def build_task(experiment: Experiment, training: dict[str, ShardSet]) -> HybridT
         for name, shards in training.items()
     ]
     order = DataOrder(sources, experiment.trainer.loader, experiment.seed, vocabulary.covers)
-    next(order.batches(Position()))  # fails here, with a clear error, rather than in a worker
+    clips, _ = next(order.batches(Position()))  # fails here, clearly, rather than in a worker
     torch.manual_seed(experiment.seed)
-    return HybridTask(
-        hybrid.build_model(experiment.model, tokenizer), vocabulary, order, experiment.optim
-    )
+    model = hybrid.build_model(experiment.model, tokenizer)
+    if experiment.optim.init == "calibrated":
+        batch = collate(clips[:_N_CALIBRATION_CLIPS], vocabulary)
+        calibrate(model, batch.audio, batch.n_samples)
+    return HybridTask(model, vocabulary, order, experiment.optim)
 
 
 def _build_trainer(experiment: Experiment, supervisor: Supervisor) -> Trainer:

@@ -71,6 +71,7 @@ class HybridTask(LightningModule):
         # an unbroken one with no generator state saved.
         random.seed(f"{self.order.seed} {self.global_step} {self.global_rank}")
         torch.manual_seed(random.getrandbits(63))
+        hybrid.draw_contexts(self.model, self.global_step >= self.optim.context_warmup_steps)
         for message in batch.unreadable:
             log.warning(message)
         self._ids, self.position = batch.ids, Position(*batch.resume_at)

@@ -1,0 +1,74 @@
+"""The user's own clips, from a NeMo manifest: one JSON object per line."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from nemo_ext.audio import AudioFile
+from nemo_ext.corpora.user_data import (
+    ENCODING_ADVICE,
+    audio_path,
+    by_recording,
+    default_id,
+    parse_seconds,
+    split_name,
+)
+from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.errors import InputError
+from nemo_ext.tables import read_lines
+
+
+def read(
+    source: Path, split: str = "train", encoding: str = "utf-8"
+) -> Iterator[Utterance | Rejection]:
+    """Each line has `audio_filepath` (from the manifest's folder) and `text`.
+
+    `offset`, `duration`, `id`, `speaker` and `split` are optional. A row with no `offset` is its
+    whole file, whatever its `duration`: declared lengths are often rounded or wrong.
+    """
+    yield from by_recording(_rows(source, split_name(split, "option split"), encoding))
+
+
+def _rows(source: Path, split: str, encoding: str) -> Iterator[Utterance | Rejection]:
+    for number, line in enumerate(read_lines(source, encoding, ENCODING_ADVICE), 1):
+        if line.isspace():
+            continue
+        place = f"{source}, line {number}"
+        try:
+            row = json.loads(line)
+        except ValueError:
+            row = None
+        if not isinstance(row, dict):
+            raise InputError(f"{place}: expected one JSON object per line; found {line[:80]!r}")
+        if _field(row, "audio_filepath") and all(
+            isinstance(row.get(key), str) for key in ("audio_filepath", "text")
+        ):
+            yield _utterance(row, source.parent, split, place)
+        else:
+            detail = f"expected the strings audio_filepath and text; found {line[:80]!r}"
+            yield Rejection(f"{source.name}, line {number}", split, "malformed row", detail)
+
+
+def _utterance(row: dict[str, Any], folder: Path, split: str, place: str) -> Utterance:
+    path = audio_path(_field(row, "audio_filepath"), folder, place)
+    start, end = 0.0, None
+    if offset := _field(row, "offset"):
+        start = parse_seconds(offset, place)
+        # To NeMo, a duration of 0 means the rest of the file.
+        if duration := parse_seconds(_field(row, "duration") or "0", place):
+            end = round(start + duration, 6)
+    return Utterance(
+        id=_field(row, "id") or default_id(path, folder, start, end),
+        split=split_name(_field(row, "split") or split, place),
+        audio=AudioFile(path),
+        text=row["text"],
+        speaker=_field(row, "speaker") or _field(row, "speaker_id") or None,
+        start=start,
+        end=end,
+    )
+
+
+def _field(row: dict[str, Any], key: str) -> str:
+    """As text, because ids and speakers are often numbers, 0 among them."""
+    return "" if row.get(key) is None else str(row[key]).strip()

@@ -1,0 +1,91 @@
+"""What the readers of the user's own data share. `place` is a file and line, for messages."""
+
+import math
+import os
+import pickle
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path, PureWindowsPath
+
+from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.errors import InputError
+from nemo_ext.files import fingerprint
+
+ENCODING_ADVICE = (
+    "Name its encoding: pass --encoding shift_jis for a file from Japanese Excel or Windows, "
+    "or --encoding utf-16 for Excel's Unicode text."
+)
+
+_SECONDS = re.compile(r"((?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?) ?(?:s|sec|秒)?", re.IGNORECASE)
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+def split_name(value: str, place: str) -> str:
+    """A split becomes a file name, so it is a plain word, and `Train` is `train`."""
+    name = unicodedata.normalize("NFKC", value).strip().lower()
+    if not re.fullmatch(r"\w[\w-]{0,49}", name):
+        raise InputError(
+            f"{place}: {value!r} cannot name a split; "
+            "use one word of letters, digits, - and _, such as train, dev or test"
+        )
+    return name
+
+
+def parse_seconds(value: str, place: str) -> float:
+    """From seconds, `m:ss` or `h:mm:ss`, with a decimal point or comma."""
+    text = unicodedata.normalize("NFKC", value).strip()
+    seconds = math.inf
+    if number := _SECONDS.fullmatch(text):
+        if _THOUSANDS.fullmatch(number[1]):
+            raise InputError(
+                f"{place}: the time {value!r} is ambiguous; "
+                f"write {number[1].replace(',', '.')} or {number[1].replace(',', '')}"
+            )
+        seconds = float(number[1].replace(",", "."))
+    elif clock := _CLOCK.fullmatch(text):
+        hours, minutes, rest = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        seconds = 3600 * hours + 60 * minutes + rest
+    if math.isinf(seconds):
+        raise InputError(f"{place}: {value!r} is not a time; write seconds (75.5) or 0:01:15.5")
+    return round(seconds, 6)
+
+
+def audio_path(value: str, folder: Path, place: str) -> Path:
+    """A path written on any system, from `folder` if it is relative."""
+    if "\0" in value or "://" in value or (os.name != "nt" and PureWindowsPath(value).drive):
+        raise InputError(
+            f"{place}: {value!r} is not a path on this computer; write it relative to {folder}"
+        )
+    return folder / value.replace("\\", "/")
+
+
+def default_id(path: Path, folder: Path, start: float, end: float | None) -> str:
+    """For a row that names none. The digest tells apart `a/001.wav` and `b/001.wav`."""
+    name = path.relative_to(folder) if path.is_relative_to(folder) else path
+    id_ = f"{path.stem}-{fingerprint(name.as_posix())}"
+    if start or end is not None:
+        id_ += f"-{round(start * 1000):08d}-{'end' if end is None else f'{round(end * 1000):08d}'}"
+    return id_
+
+
+def by_recording(rows: Iterable[Utterance | Rejection]) -> Iterator[Utterance | Rejection]:
+    """The same rows, each segment moved up to the first of its recording. Sorted on disk."""
+    with closing(sqlite3.connect("")) as database:
+        database.execute("CREATE TABLE rows (recording, row)")
+        database.executemany(
+            "INSERT INTO rows VALUES (?, ?)",
+            (
+                (
+                    os.fsencode(row.audio.path) if isinstance(row, Utterance) else n,
+                    pickle.dumps(row),
+                )
+                for n, row in enumerate(rows)
+            ),
+        )
+        query = "SELECT row FROM rows ORDER BY min(rowid) OVER (PARTITION BY recording), rowid"
+        for (row,) in database.execute(query):
+            yield pickle.loads(row)

@@ -1,0 +1,62 @@
+"""What the corpora cut from YouTube videos share."""
+
+import re
+from collections.abc import Collection
+from glob import iglob
+from importlib.resources import files
+from pathlib import Path
+
+from nemo_ext.errors import InputError
+
+VIDEO_ID = "[A-Za-z0-9_-]{11}"
+
+# Where a recording is there twice, the first of these is taken: lossless, then audio, then video.
+_MEDIA = (
+    *(".wav", ".flac", ".aif", ".aiff", ".sph"),
+    *(".opus", ".m4a", ".aac", ".ogg", ".oga", ".mp3", ".mka", ".weba", ".wma"),
+    *(".webm", ".mp4", ".mkv", ".mov", ".m4v", ".avi", ".flv", ".wmv", ".mpg", ".mpeg", ".ts"),
+)
+_ID_IN_TEXT = re.compile(
+    rf"(?:^|\[|[?&]v=|youtu\.be/|/(?:shorts|embed|live|v)/)({VIDEO_ID})(?=$|[\]&?#])"
+)
+
+
+def tedxjp10k_videos() -> frozenset[str]:
+    lines = files("nemo_ext.manifests").joinpath("tedxjp10k_videos.txt").read_text("utf-8")
+    return frozenset(line for line in lines.splitlines() if not line.startswith("#"))
+
+
+def video_id(text: str) -> str | None:
+    """From a bare id, a URL, or a name as yt-dlp writes it: `Title [id]`."""
+    found = _ID_IN_TEXT.findall(text)
+    return found[-1] if found else None
+
+
+def exclusions(exclude: Collection[str], keep_test_talks: bool) -> dict[str, str]:
+    """Why each video is left out."""
+    reasons = {}
+    for video in exclude:
+        if not (id_ := video_id(video)):
+            raise InputError(f"option exclude: {video!r} is not a YouTube video id or URL")
+        reasons[id_] = "excluded talk"
+    if not keep_test_talks:
+        reasons |= dict.fromkeys(sorted(tedxjp10k_videos()), "talk is in TEDxJP-10K")
+    return reasons
+
+
+def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """At any depth. Recordings are matched by name, so no two files may share one."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    found: dict[str, Path] = {}
+    names = iglob("**", root_dir=folder, recursive=True)  # noqa: PTH207 (rglob skips linked folders)
+    for path in sorted(folder / name for name in names if Path(name).suffix.lower() in suffixes):
+        if found.setdefault(path.name, path) != path:
+            raise InputError(f"{found[path.name]} and {path} have one name; keep one of them")
+    return list(found.values())
+
+
+def find_recordings(folder: Path) -> dict[str, Path]:
+    """Audio and video files by stem."""
+    paths = sorted(list_files(folder, _MEDIA), key=lambda path: _MEDIA.index(path.suffix.lower()))
+    return {path.stem: path for path in reversed(paths)}

@@ -1,0 +1,104 @@
+import json
+import shutil
+
+import pytest
+
+from nemo_ext.engine.recognizer import Recognizer
+from nemo_ext.errors import InputError
+from nemo_ext.scoring.chart import line_chart
+from tests.support import kikitori, write
+
+
+@pytest.fixture
+def evaluation(toy, fitted):
+    def make(*overrides):
+        return toy(f"evaluate.model={fitted.run.model}", "evaluate.lookaheads_ms=[480]", *overrides)
+
+    return make
+
+
+def test_every_figure_can_be_scored_again_from_its_hypotheses(fitted, capsys):
+    fitted.evaluate()
+    report = json.loads(fitted.run.report.read_bytes())
+    assert len(report["results"]) == 6 * 2 * 4
+    for row in report["results"]:
+        hypotheses = fitted.run.path / row["hypotheses"]
+        scored = kikitori("score", hypotheses.with_name("reference.tsv"), hypotheses, "--json")
+        assert json.loads(scored.stdout) == {key: row[key] for key in ("errors", "total", "rate")}
+    default = {row["set"]: row["rate"] for row in report["results"][::8]}
+    assert default["fitted"] < 0.05 < default["home"]
+    assert report["mean"][0] == {
+        "decoder": "rnnt",
+        "lookahead_ms": 1040,
+        "rate": pytest.approx(sum(default.values()) / 6),
+    }
+    assert report["sets"]["home"] | {"hours": 0} == {
+        "split": "test-home",
+        "clips": 4,
+        "hours": 0,
+        "synthetic": True,
+    }
+    page = fitted.run.report.with_suffix(".html").read_text("utf-8")
+    assert page.count("<polyline") == 4
+    assert "<del>" in page
+    assert "Synthetic speech" in capsys.readouterr().out
+
+
+def test_hypotheses_are_reused_until_the_model_changes(
+    evaluation, fitted, toy, tmp_path, monkeypatch
+):
+    model = shutil.copy(fitted.run.model, tmp_path / "model.nemo")
+    calls, decode_batch = [], Recognizer.decode_batch
+    monkeypatch.setattr(Recognizer, "decode_batch", lambda *a: calls.append(1) or decode_batch(*a))
+    for _ in range(2):
+        evaluation(f"evaluate.model={model}").evaluate()
+        assert len(calls) == 5
+    other = toy("trainer.max_steps=1", run="other")
+    other.train()
+    shutil.copy(other.run.model, model)
+    evaluation(f"evaluate.model={model}").evaluate()
+    assert len(calls) == 10
+
+
+def test_ids_and_text_stay_text_in_the_page(evaluation, fitted, tmp_path):
+    clips = tmp_path / "ja" / "clips"
+    clips.mkdir(parents=True)
+    shutil.copy(fitted.datasets.test()["home"][0].utterance.audio.path, clips / "<img src=x>.flac")
+    write(
+        tmp_path / "ja" / "test.tsv",
+        "path\tsentence\n<img src=x>.flac\t<script>悪いぬるぽ悪いぬるぽ悪いぬるぽ</script>\n",
+    )
+    recipe = evaluation(
+        f"+data.corpora.odd={{kind: commonvoice, source: '{tmp_path / 'ja'}', manifests: '{tmp_path / 'm'}'}}",
+        "+data.test.odd.split=test",
+    )
+    recipe.evaluate()
+    page = recipe.run.report.with_suffix(".html").read_text("utf-8")
+    assert "&lt;img src=x&gt;" in page
+    assert "<img" not in page
+    assert "<script" not in page
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("evaluate.lookaheads_ms=[160]", "no look-ahead of 160"),
+        ("data.test.home.split=x", "no split 'x'"),
+    ],
+)
+def test_wrong_settings_are_named(evaluation, override, message):
+    with pytest.raises(InputError, match=message):
+        evaluation(override).evaluate()
+
+
+@pytest.mark.parametrize("log_y", [False, True])
+@pytest.mark.parametrize(
+    "line", [[(1, 1.0)], [(0, 0.0), (5, 2.0)], [(n, 1 / n) for n in range(1, 9999)]]
+)
+def test_a_chart_stays_in_its_frame_and_keeps_its_last_point(line, log_y):
+    chart = line_chart("", {"a": line}, log_y=log_y)
+    assert all(0 <= x <= 1 and 0 <= y <= 1 for x, y in chart.lines["a"])
+    assert chart.lines["a"][-1][0] == pytest.approx(
+        line[-1][0] / float(chart.x_ticks[-1][1].replace(",", ""))
+    )
+    assert len(chart.lines["a"]) < 1000

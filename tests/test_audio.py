@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import soundfile
+
+from nemo_ext.audio import AudioError, AudioFile, load_audio, measure_audio
+from tests.support import tone, write, write_tone
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "channels"),
+    [
+        ("a.wav", 8000, 1),
+        ("a.wav", 44_100, 2),
+        ("a.flac", 48_000, 2),
+        ("a.mp3", 32_000, 1),
+        ("a.ogg", 48_000, 1),
+    ],
+)
+def test_any_file_gives_the_same_sound_at_16_khz(tmp_path, name, rate, channels):
+    samples = load_audio(write_tone(tmp_path / name, 2.0, rate, 440, channels))
+    assert len(samples) == pytest.approx(32_000, abs=400)
+    assert np.abs(np.fft.rfft(samples, 16_000)).argmax() == 440
+    assert samples.std() == pytest.approx(tone().std(), rel=0.06)
+
+
+def test_channels_are_averaged_or_picked(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.hstack([0 * tone(), tone()]), 16_000, "FLOAT")
+    np.testing.assert_allclose(load_audio(tmp_path / "a.wav"), tone()[:, 0] / 2)
+    np.testing.assert_allclose(load_audio(tmp_path / "a.wav", channel=1), tone()[:, 0])
+
+
+def test_tags_in_another_encoding_do_not_stop_the_audio(tmp_path):
+    path = write_tone(tmp_path / "a.mp3")
+    path.write_bytes(
+        path.read_bytes() + (b"TAG" + "日本語の題".encode("shift_jis")).ljust(128, b"\0")
+    )
+    assert measure_audio(AudioFile(path)).seconds == pytest.approx(1, abs=0.1)
+
+
+def test_damage_in_the_middle_is_found(tmp_path):
+    soundfile.write(tmp_path / "a.flac", np.random.default_rng(0).uniform(-1, 1, 80_000), 16_000)
+    content = bytearray((tmp_path / "a.flac").read_bytes())
+    content[60_000:70_000] = bytes(10_000)
+    (tmp_path / "a.flac").write_bytes(content)
+    with pytest.raises(AudioError, match="corrupt"):
+        measure_audio(AudioFile(tmp_path / "a.flac"))
+
+
+@pytest.mark.parametrize(("samples", "message"), [([], "no samples"), ([0.0, np.nan], "NaN")])
+def test_unusable_samples_are_named(tmp_path, samples, message):
+    soundfile.write(tmp_path / "a.wav", samples, 16_000, "FLOAT")
+    with pytest.raises(AudioError, match=message):
+        load_audio(tmp_path / "a.wav")
+
+
+def test_a_playlist_does_not_open_other_files(tmp_path):
+    write_tone(tmp_path / "private.wav")
+    with pytest.raises(AudioError):
+        load_audio(write(tmp_path / "a.wav", "ffconcat version 1.0\nfile private.wav\n"))

@@ -1,0 +1,79 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nemo_ext.errors import InputError
+from nemo_ext.tables import MissingHeaderError, read_lines, read_table
+from tests.support import write
+
+
+def rows(folder, text, **options):
+    return list(read_table(write(folder / "table", text), ("path", "text"), **options))
+
+
+@pytest.mark.parametrize("separator", "\t,;|")
+def test_the_header_is_found_under_a_title(tmp_path, separator):
+    text = "\ufeffMy clips\r\n\r\nＰａｔｈ, TEXT ,,\r\n,,,\r\na.wav,雨,,\r\n"
+    [row] = rows(tmp_path, text.replace(",", separator))
+    assert (row.line, row.cells, row.surplus) == (5, {"path": "a.wav", "text": "雨"}, False)
+
+
+def test_short_rows_are_padded_and_long_rows_flagged(tmp_path):
+    short, long = rows(tmp_path, "path,text\na.wav\nb.wav,雨,雪\n")
+    assert (short.cells["text"], short.surplus, long.surplus) == ("", False, True)
+
+
+def test_unbalanced_quotes_stay_in_their_rows(tmp_path):
+    found = rows(tmp_path, 'path\ttext\na\t"雨\nb\t雪\nc\t風"\n')
+    assert [row.cells["text"] for row in found] == ['"雨', "雪", '風"']
+
+
+def test_a_quoted_cell_can_span_lines(tmp_path):
+    found = rows(tmp_path, 'path,text\na,"雨\n\n雪"\nb,"風\nc,雲\n', multiline=True)
+    assert [(row.line, row.cells["text"]) for row in found] == [
+        (2, "雨\n\n雪"),
+        (5, '"風'),
+        (6, "雲"),
+    ]
+
+
+def test_quotes_that_may_span_rows_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"line 2: .* closes on line 4"):
+        rows(tmp_path, 'path,text\na,"雨\nb,雪\nc,風"\n', multiline=True)
+
+
+@given(st.lists(st.text('雨" \n') | st.text('雨" ,'), max_size=8))
+def test_what_a_csv_writer_saves_is_read_back(tmp_path_factory, texts):
+    saved = io.StringIO()
+    csv.writer(saved).writerows([("path", "text"), *(("a", text) for text in texts)])
+    found = rows(tmp_path_factory.getbasetemp(), saved.getvalue(), multiline=True)
+    assert [row.cells["text"] for row in found] == [text.strip() for text in texts]
+
+
+@pytest.mark.parametrize("header", ["path,file,text", "path,text,speaker,spk"])
+def test_two_columns_for_one_thing_are_refused(tmp_path, header):
+    with pytest.raises(InputError, match="line 1: more than one column"):
+        rows(tmp_path, header, aliases={"file": "path", "spk": "speaker"})
+
+
+@pytest.mark.parametrize(("text", "found"), [("", "is empty"), ("a,雨", "starts with 'a,雨'")])
+def test_a_missing_header_says_what_is_there(tmp_path, text, found):
+    with pytest.raises(MissingHeaderError, match=found):
+        rows(tmp_path, text)
+
+
+@pytest.mark.parametrize("name", ["shift_jis", "Shift-JIS", "sjis", "cp932"])
+def test_shift_jis_includes_the_windows_characters(tmp_path, name):
+    assert list(read_lines(write(tmp_path / "a", "①髙橋", "cp932"), name)) == ["①髙橋"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [("utf-8", "not UTF-8 text"), ("japanese", "unknown encoding"), ("hex", "unknown encoding")],
+)
+def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
+    with pytest.raises(InputError, match=message):
+        list(read_lines(write(tmp_path / "a", "雨", "cp932"), encoding))
