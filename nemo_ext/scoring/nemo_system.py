@@ -1,0 +1,58 @@
+"""NeMo models that our engine does not run, through NeMo's own `transcribe`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from omegaconf import DictConfig, OmegaConf
+
+from nemo_ext.audio import SAMPLE_RATE, Samples
+from nemo_ext.errors import InputError
+from nemo_ext.models.pretrained import restore
+from nemo_ext.scoring.system import Condition, System
+
+_MIN_SAMPLES = SAMPLE_RATE // 10  # NeMo cannot normalise the features of a single frame
+
+
+class NemoSystem(System):
+    def __init__(self, path: Path, device: torch.device) -> None:
+        self._model = model = restore(path, device)
+        self.device = device
+        if (rate := model.cfg.preprocessor.get("sample_rate", SAMPLE_RATE)) != SAMPLE_RATE:
+            raise InputError(f"{path}: the model takes {rate} Hz audio, not {SAMPLE_RATE} Hz")
+        self._is_hybrid = hasattr(model, "cur_decoder")
+        # Some files ask for a beam search, which would not compare with our greedy figures.
+        if hasattr(model, "joint"):
+            decoders = ["tdt" if model.cfg.decoding.get("durations") else "rnnt"]
+            model.change_decoding_strategy(_greedy(model.cfg.decoding))
+            if self._is_hybrid:
+                decoders.append("ctc")
+                model.change_decoding_strategy(_greedy(model.cfg.aux_ctc.decoding), "ctc")
+        elif hasattr(model, "transf_decoder"):
+            decoders = ["attention"]
+            model.change_decoding_strategy(
+                OmegaConf.create({"strategy": "beam", "beam": {"beam_size": 1}})
+            )
+        else:
+            decoders = ["ctc"]
+            model.change_decoding_strategy(_greedy(model.cfg.decoding))
+        self.conditions = [Condition(decoder, None) for decoder in decoders]
+
+    def _transcribe(
+        self, clips: Sequence[Samples], conditions: Sequence[Condition]
+    ) -> dict[Condition, list[str]]:
+        audio = [np.pad(clip, (0, max(0, _MIN_SAMPLES - len(clip)))) for clip in clips]
+        texts = {}
+        for condition in conditions:
+            if self._is_hybrid:
+                self._model.cur_decoder = "ctc" if condition.decoder == "ctc" else "rnnt"
+            found = self._model.transcribe(audio, batch_size=len(audio), verbose=False)
+            texts[condition] = [hypothesis.text for hypothesis in found]
+        return texts
+
+
+def _greedy(decoding: DictConfig) -> DictConfig:
+    greedy = decoding.copy()
+    greedy.strategy = "greedy_batch"
+    return greedy

@@ -1,0 +1,88 @@
+"""Load our models, other NeMo models and Whisper as one kind of thing, a `System`.
+
+torch, NeMo and transformers are imported only when a model needs them.
+"""
+
+import hashlib
+import json
+import tarfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nemo_ext.engine.checkpoint import locate
+from nemo_ext.engine.spec import ModelSpec
+from nemo_ext.errors import InputError
+from nemo_ext.files import sha256
+from nemo_ext.scoring.system import Condition, System
+
+__all__ = ["Condition", "System", "identify", "load_system"]
+
+
+def load_system(model: str, device: str) -> System:
+    """`model` is a `.nemo` file or a Whisper folder, by path or hub name."""
+    from nemo_ext.engine.device import choose_device
+
+    chosen = choose_device(device)
+    try:
+        path = locate(model)
+    except InputError:  # a folder or a repository, but not of one .nemo file
+        if not _is_whisper(model):
+            raise
+        from nemo_ext.scoring.whisper_system import WhisperSystem
+
+        return WhisperSystem(str(Path(model).expanduser()), chosen)
+    if _can_stream(_nemo_config(path)):
+        from nemo_ext.scoring.streaming_system import StreamingSystem
+
+        return StreamingSystem(path, chosen)
+    from nemo_ext.scoring.nemo_system import NemoSystem
+
+    return NemoSystem(path, chosen)
+
+
+def identify(model: str) -> str:
+    """The SHA-256 of a local model's content, or a hub model's name. Needs no network."""
+    path = Path(model).expanduser()
+    if not path.exists():
+        return model
+    if path.is_file() or any(path.glob("*.nemo")):
+        return sha256(locate(path))
+    files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+    listing = json.dumps([(file.name, sha256(file)) for file in files])
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def _is_whisper(model: str) -> bool:
+    from huggingface_hub import hf_hub_download
+
+    folder = Path(model).expanduser()
+    try:
+        config = (
+            folder / "config.json" if folder.is_dir() else hf_hub_download(model, "config.json")
+        )
+        return json.loads(Path(config).read_bytes())["model_type"] == "whisper"
+    except Exception:  # whatever the cause, `locate` has the better message
+        return False
+
+
+def _nemo_config(path: Path) -> dict[str, Any]:
+    """Without the weights, which may be gigabytes that NeMo would have to read again."""
+    try:
+        with tarfile.open(path) as archive:
+            member = next(m for m in archive if Path(m.name).name == "model_config.yaml")
+            return dict(yaml.safe_load(archive.extractfile(member) or ""))
+    except PermissionError:
+        raise
+    except Exception:  # tarfile, gzip and yaml have no error type in common
+        cause = "corrupt, or not a NeMo model" if path.stat().st_size else "the file is empty"
+        raise InputError(f"{path}: {cause}") from None
+
+
+def _can_stream(config: dict[str, Any]) -> bool:
+    try:
+        ModelSpec.from_nemo(config)
+    except InputError:
+        return False
+    return "tokenizer" in config
