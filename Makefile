@@ -1,8 +1,9 @@
 # The front door. `make help` lists the targets; docs/recipe.md explains them.
 
-EXPERIMENT ?= demo
 GPUS ?=
 NODES ?=
+NODE_RANK ?= 0
+MASTER ?= 127.0.0.1:29500
 ARGS ?=
 ONLY ?=
 PYTHON ?= python3
@@ -10,9 +11,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 OVERRIDES = $(if $(GPUS),trainer.devices=$(GPUS)) $(if $(NODES),trainer.num_nodes=$(NODES)) $(ARGS)
-STAGES := manifests curate tokenizer train evaluate
+# On one node, Lightning starts the ranks.
+TORCHRUN = $(BIN)/torchrun --nnodes $(NODES) --node-rank $(NODE_RANK) \
+	--nproc-per-node $(or $(GPUS),1) --rdzv-endpoint $(MASTER)
+LAUNCH = $(if $(NODES),$(TORCHRUN),$(BIN)/python)
 
-.PHONY: help install demo test bench lock $(STAGES)
+BEFORE_TRAINING := manifests curate tokenizer preflight
+AFTER_TRAINING := evaluate report publish
+TRAINING := demo pretrain finetune mixtures factorial
+
+.PHONY: help install test bench lock train $(BEFORE_TRAINING) $(TRAINING) $(AFTER_TRAINING)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -25,17 +33,32 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --constraint requirements.lock --editable ".[dev]"
 	touch $@
 
-demo: $(INSTALLED) ## Every stage at toy scale, on synthetic speech
-	$(BIN)/kikitori train demo $(OVERRIDES)
+demo: ## Every stage at toy scale, on synthetic speech
+manifests: ## Check the corpora and write their manifests
+curate: ## Audit and select the training clips, and write shards
+tokenizer: ## Train the tokenizer
+preflight: ## Check the data, the disk and the device
+pretrain: ## Pre-train on ReazonSpeech, or resume
+finetune: ## Fine-tune the pre-trained model, or resume
+train: ## Run any EXPERIMENT's stages, or resume
+mixtures: ## The paper's five fine-tuning mixtures
+factorial: ## The paper's 2x2 study
+evaluate: ## CER by test set, decoder and look-ahead
+report: ## The paper's tables, from every evaluated run
+publish: ## Write a folder that is fit to publish; uploads only when told to
 
 # Each stage knows from its inputs' fingerprints what is stale, which file times cannot tell make.
-manifests: ## Check the corpora and write their manifests
-curate: ## Select the training clips and write shards
-tokenizer: ## Train the tokenizer
-train: ## Train EXPERIMENT, or resume it
-evaluate: ## CER by test set, decoder and look-ahead
-$(STAGES): $(INSTALLED)
-	$(BIN)/python -m recipes.$@ experiment=$(EXPERIMENT) $(OVERRIDES)
+$(BEFORE_TRAINING): $(INSTALLED)
+	$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),pretrain) $(OVERRIDES)
+
+$(TRAINING): $(INSTALLED)
+	$(LAUNCH) -m recipes.train experiment=$(or $(EXPERIMENT),$@) $(OVERRIDES)
+
+train: $(INSTALLED)
+	$(LAUNCH) -m recipes.train experiment=$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)) $(OVERRIDES)
+
+$(AFTER_TRAINING): $(INSTALLED)
+	$(if $(filter 0,$(NODE_RANK)),$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),finetune) $(OVERRIDES))
 
 test: $(INSTALLED) ## Lint, type-check and test
 	$(BIN)/ruff check .

@@ -2,20 +2,38 @@
 defaults:
   - _self_
   - model: fastconformer_hybrid
-  - data: commonvoice
+  - data: paper
   - optim: adamw_noam
   - trainer: default
-  - logger: local
+  - logger: wandb
   - scale: paper
   - experiment: ???
 
 name: ???
 seed: 0
-stages: [train] # what `kikitori train` runs; each stage first updates those it depends on
+# What `kikitori train` runs: the experiments in `after`, with the same overrides, then `stages`.
+# Each stage first updates those that it depends on.
+after: []
+stages: [train]
 
 paths:
   data: data # manifests and shards, shared between runs
-  run: exp/${name}
+  runs: exp
+  run: ${paths.runs}/${name}
+
+data:
+  corpora: {}
+  train: {}
+  validation: {}
+  test: {}
+  # Unless the training sets have weights, each is drawn from by its number of clips to this power.
+  size_exponent: 0.5
+
+curation:
+  teacher: nvidia/parakeet-tdt_ctc-0.6b-ja # or any NeMo or Whisper model
+  batch_seconds: 600
+  clips_per_chunk: 500 # the unit of work, and the most that a kill loses
+  exclude_shared: [clip, talk, speaker] # with a test set; shared sentences are only counted
 
 shards:
   clips_per_shard: 1000
@@ -26,6 +44,17 @@ tokenizer:
   type: bpe
   max_piece_length: 16
   max_sentences: 2000000
+  max_uncovered_share: 0.02 # of a set's clips; they are left out, and more than this is an error
+
+parent:
+  model: null # the .nemo file or hub name to fine-tune; null starts from random weights
+  tokenizer: keep # or new
+
+# Noam's `lr` is a scale factor. The peak is lr / sqrt(d_model * warmup_steps): 7.2e-4 and 2.2e-4.
+schedule: pretrain
+schedules:
+  pretrain: {lr: 2.0, warmup_steps: 15000, context_warmup_steps: 0, max_steps: 300000}
+  finetune: {lr: 0.6, warmup_steps: 15000, context_warmup_steps: 0, max_steps: 40000}
 
 evaluate:
   model: ${paths.run}/model.nemo

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from nemo_ext.console import command, describe, log
+from nemo_ext.errors import InputError
 
 app = typer.Typer(
     help="Streaming Japanese speech recognition: prepare data, train, transcribe and score.",
@@ -40,16 +41,42 @@ class Metric(StrEnum):
 
 
 @app.command()
+def download(
+    name: Annotated[str, Argument(help="A corpus or lexicon, such as fleurs.")],
+    out: Annotated[Path, Argument(help="Experiments look in data/sources/<name>.")],
+    size: Annotated[str | None, Option(help="Of ReazonSpeech, from tiny to all.")] = None,
+    accept_terms: Annotated[
+        bool, Option("--accept-terms", help="Agree to its terms of use.")
+    ] = False,
+    base_url: Annotated[str | None, Option(help="A mirror to fetch from.")] = None,
+) -> None:
+    """Fetch a corpus, resuming and checking it, or say how to get it by hand."""
+    with command():
+        from nemo_ext.sources.download import download
+
+        download(name.lower(), out, size=size, base_url=base_url, accept_terms=accept_terms)
+
+
+@app.command()
 def prepare(
     corpus: Annotated[str, Argument(help="Its layout, such as commonvoice.")],
     source: Annotated[Path, Argument(help="Where the corpus is.")],
     out: Annotated[Path, Argument(help="Gets <split>.jsonl.gz and report.json.")],
+    option: Annotated[
+        list[str] | None, Option(help="One of the corpus's options, as key=value. Repeatable.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(help="Of your own list, such as shift_jis.  [default: UTF-8]")
+    ] = None,
 ) -> None:
     """Check a corpus and write its Lhotse manifests."""
     with command():
         from nemo_ext.corpora.prepare import prepare
 
-        prepare(corpus.lower(), source, out)
+        if bare := [text for text in option or () if "=" not in text]:
+            raise InputError(f"--option takes key=value, not '{bare[0]}'")
+        options = dict(text.split("=", 1) for text in option or ())
+        prepare(corpus.lower(), source, out, options | ({"encoding": encoding} if encoding else {}))
 
 
 @app.command()
@@ -61,10 +88,9 @@ def train(
 ) -> None:
     """Run an experiment's stages, or resume them."""
     with command():
-        from nemo_ext.config import load_experiment
-        from nemo_ext.stages import Recipe
+        from nemo_ext.stages import run_series
 
-        Recipe(load_experiment(experiment, overrides or ())).run_stages()
+        run_series(experiment, overrides or ())
 
 
 @app.command()

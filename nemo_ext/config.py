@@ -20,6 +20,8 @@ from nemo_ext.settings import Experiment
 
 CONF = Path(str(files("nemo_ext.conf")))
 
+# Overrides that mean the named experiment alone, not those that it comes after.
+_OWN_KEYS = ("name", "after", "stages", "paths.run")
 # Values that Hydra's grammar takes as they are: lists, mappings, quoted text and plain words.
 _PARSES = re.compile(r"""[\[{'"].*|[A-Za-z0-9_./:+*@%$?|{}-]*""", re.DOTALL)
 
@@ -33,6 +35,8 @@ def load_experiment(name: str, overrides: Sequence[str] = ()) -> Experiment:
             composed = compose("config", [*selection, *overrides])
         config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
         _check_model_keys(config.get("model", {}))
+        for key in ("schedule", "schedules"):  # they only feed other keys
+            config.pop(key, None)
         return Experiment.model_validate(config)
     except ValidationError as error:
         raise InputError("; ".join(map(_explain, error.errors()))) from None
@@ -41,6 +45,19 @@ def load_experiment(name: str, overrides: Sequence[str] = ()) -> Experiment:
         raise InputError(f"no configuration '{error.missing_cfg_file}'{choices}") from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
         raise InputError(_explain_hydra(error, selection)) from None
+
+
+def load_series(name: str, overrides: Sequence[str] = ()) -> list[Experiment]:
+    """The experiments that `name` comes after, and last itself."""
+    last = load_experiment(name, overrides)
+    shared = [o for o in overrides if o.lstrip("+~").partition("=")[0] not in _OWN_KEYS]
+    shared += [f"paths.{key}={getattr(last.paths, key)}" for key in ("data", "runs")]
+    return [*(load_experiment(earlier, shared) for earlier in last.after), last]
+
+
+def default_model() -> dict[str, Any]:
+    """The `model` section of an experiment that changes nothing in it."""
+    return load_experiment("pretrain").model
 
 
 def flatten(config: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

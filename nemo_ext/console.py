@@ -27,6 +27,12 @@ class _StderrHandler(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
+def log_to_stderr() -> None:
+    log.handlers = [_StderrHandler()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
 def describe(error: InputError | OSError) -> str:
     """One line for an error that is not a bug."""
     if isinstance(error, OSError) and error.filename:
@@ -37,9 +43,7 @@ def describe(error: InputError | OSError) -> str:
 @contextmanager
 def command(extra: str = "train") -> Iterator[None]:
     """Run a command's body, which may need the optional dependencies of `extra`."""
-    log.handlers = [_StderrHandler()]
-    log.setLevel(logging.INFO)
-    log.propagate = False
+    log_to_stderr()
     try:
         yield
     except BrokenPipeError:

@@ -5,13 +5,17 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from nemo_ext.errors import InputError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @contextmanager
@@ -44,14 +48,31 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path) -> "BaseFileLock":
     """One process at a time builds `path`. Other ranks and runs wait, and then find it built."""
     from filelock import FileLock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_name(f".{path.name}.lock")):
-        yield
+    return FileLock(path.with_name(f".{path.name}.lock"))
+
+
+def try_lock(path: Path) -> "BaseFileLock | None":
+    """The lock on `path`, now held, unless another process has it. A kill releases it."""
+    from filelock import Timeout
+
+    try:
+        return locked(path).acquire(blocking=False).lock
+    except Timeout:
+        return None
+
+
+def require_space(folder: Path, n_bytes: float, purpose: str) -> None:
+    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if (free := shutil.disk_usage(existing).free) < n_bytes:
+        raise InputError(
+            f"{folder}: about {n_bytes / 1e9:.2f} GB are needed for {purpose}, "
+            f"but {free / 1e9:.2f} GB are free"
+        )
 
 
 def json_line(record: dict[str, Any]) -> str:

@@ -10,6 +10,8 @@ from multiprocessing.connection import wait
 from threading import Thread
 from typing import TypeVar
 
+from nemo_ext.console import log_to_stderr
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -19,10 +21,25 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def is_first_process() -> bool:
+    """False in the other ranks that torchrun or Lightning has started."""
+    return all(os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK"))
+
+
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def one_ahead(items: Iterable[T]) -> Iterator[T]:
+    """Yield each item only after asking for the next, so that work on that one can begin."""
+    held: deque[T] = deque()
+    for item in items:
+        held.append(item)
+        if len(held) > 1:
+            yield held.popleft()
+    yield from held
 
 
 def batched_by_length(
@@ -34,16 +51,18 @@ def batched_by_length(
         yield [longest, *islice(remaining, max(0, int(limit / length(longest)) - 1))]
 
 
-def ordered_map(function: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+def ordered_map(
+    function: Callable[[T], R], jobs: Iterable[T], workers: int | None = None
+) -> Iterator[R]:
     """Map over worker processes, with only a few jobs in memory at a time."""
-    workers = available_cores()
+    workers = workers or available_cores()
     remaining = iter(jobs)
     first = list(islice(remaining, 2))
     if len(first) < 2 or workers == 1:
         yield from map(function, chain(first, remaining))
         return
     # Spawned, because forking a process that has started torch's threads can deadlock.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
         running: deque[Future[R]] = deque()
         for job in chain(first, remaining):
@@ -56,8 +75,9 @@ def ordered_map(function: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def _exit_with_parent() -> None:
+def _start_worker() -> None:
     """Workers of a killed run must not go on writing beside the run that resumes it."""
+    log_to_stderr()
     parent = multiprocessing.parent_process()
     assert parent is not None
 

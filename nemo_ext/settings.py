@@ -1,5 +1,6 @@
 """The typed form of an experiment's configuration. Unknown keys are errors."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-Stage = Literal["manifests", "curate", "tokenizer", "train", "evaluate"]
+Stage = Literal["manifests", "curate", "tokenizer", "train", "evaluate", "report"]
+Overlap = Literal["clip", "talk", "speaker", "sentence"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]  # becomes a file name
 
@@ -25,12 +27,13 @@ class Section(BaseModel):
 
 class Paths(Section):
     data: Path
+    runs: Path
     run: Path
 
 
 class Corpus(Section):
     kind: str | None = None  # the module that reads it; by default, its own name
-    source: Path | None = None
+    source: Path | None = None  # by default, paths.data/sources/<name>
     manifests: Path | None = None  # by default, paths.data/manifests/<name>
     options: dict[str, Any] = {}
 
@@ -43,15 +46,35 @@ class Dataset(Section):
     limit: PositiveInt | None = None  # use only the first clips
 
 
+class Band(Section):
+    """Clips whose teacher CER is above the previous band's limit and at most `up_to`."""
+
+    up_to: Annotated[float, Field(ge=0, le=1)]  # a fraction, like every rate
+    weight: PositiveFloat
+
+
 class TrainingSet(Dataset):
-    weight: PositiveFloat | None = None  # share of the clips drawn; by default, its size
+    weight: PositiveFloat | None = None  # share of the clips drawn; by default, from its size
+    cer_below: Annotated[float, Field(gt=0, le=1)] | None = None
+    bands: Annotated[list[Band], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if any(low.up_to >= high.up_to for low, high in pairwise(self.bands or ())):
+            raise ValueError("the bands' limits must rise")
+        return self
+
+
+class EvaluationSet(Dataset):
+    held_out: bool = True  # false for a set that is meant to be trained on as well
 
 
 class Data(Section):
     corpora: dict[Name, Corpus]
-    train: Annotated[dict[Name, TrainingSet], Field(min_length=1)]
-    validation: Annotated[dict[Name, Dataset], Field(min_length=1)]
-    test: dict[Name, Dataset]
+    train: dict[Name, TrainingSet]
+    validation: dict[Name, Dataset]
+    test: dict[Name, EvaluationSet]
+    size_exponent: NonNegativeFloat
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -61,6 +84,13 @@ class Data(Section):
         if len({dataset.weight is None for dataset in self.train.values()}) > 1:
             raise ValueError("give every training set a weight, or none")
         return self
+
+
+class Curation(Section):
+    teacher: str
+    batch_seconds: PositiveFloat
+    clips_per_chunk: PositiveInt
+    exclude_shared: list[Overlap]
 
 
 class Shards(Section):
@@ -73,6 +103,12 @@ class Tokenizer(Section):
     type: Literal["bpe", "unigram"]
     max_piece_length: PositiveInt
     max_sentences: PositiveInt
+    max_uncovered_share: Annotated[float, Field(ge=0, le=1)]
+
+
+class Parent(Section):
+    model: str | None
+    tokenizer: Literal["keep", "new"]
 
 
 class Optim(Section):
@@ -88,7 +124,7 @@ class Optim(Section):
 
 
 class Loader(Section):
-    batch_seconds: PositiveFloat
+    batch_seconds: PositiveFloat | Literal["auto"]
     n_buckets: PositiveInt
     window_clips: PositiveInt
     max_clip_seconds: PositiveFloat
@@ -108,7 +144,8 @@ class Trainer(Section):
 
 
 class Logger(Section):
-    kind: Literal["local", "tensorboard"]
+    kind: Literal["local", "tensorboard", "wandb"]
+    project: str = "kikitori"
 
 
 class Evaluate(Section):
@@ -123,11 +160,14 @@ class Evaluate(Section):
 class Experiment(Section):
     name: Name
     seed: NonNegativeInt
+    after: list[str]
     stages: list[Stage]
     paths: Paths
     data: Data
+    curation: Curation
     shards: Shards
     tokenizer: Tokenizer
+    parent: Parent
     model: dict[str, Any]  # NeMo's own configuration
     optim: Optim
     trainer: Trainer

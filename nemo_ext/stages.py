@@ -4,21 +4,29 @@ Heavy modules are imported by the stage that needs them, after its inputs have b
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
-from nemo_ext.config import load_experiment
+from nemo_ext.config import load_experiment, load_series
 from nemo_ext.console import command, log
+from nemo_ext.curation import tokenizer
 from nemo_ext.curation.datasets import Datasets
-from nemo_ext.curation.tokenizer import train_tokenizer, trained_from
 from nemo_ext.errors import InputError
-from nemo_ext.files import fingerprint, locked
+from nemo_ext.files import fingerprint, locked, try_lock
+from nemo_ext.parallel import is_first_process
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.evaluate import decode_test_sets
 from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.report import write_report
 from nemo_ext.settings import Experiment
-from nemo_ext.training.identity import begin_or_resume, identity_of, refuse_changes
+from nemo_ext.training import provenance
+from nemo_ext.training.identity import begin_or_resume, refuse_changes
+from nemo_ext.training.parent import ParentModel
+from nemo_ext.training.plan import Plan
+
+_FIRST_PROCESS_ONLY = ("evaluate", "report")
 
 
 class Recipe:
@@ -27,40 +35,70 @@ class Recipe:
         self.run = RunFolder(experiment.paths.run)
         self.datasets = Datasets(experiment)
 
-    def run_stages(self) -> None:
-        for stage in self.experiment.stages:
-            getattr(self, stage)()
+    @cached_property
+    def plan(self) -> Plan:
+        experiment, datasets = self.experiment, self.datasets
+        datasets.check_present_for_training()
+        parent = ParentModel.open(experiment.parent.model) if experiment.parent.model else None
+        model = parent.model_config(experiment.model) if parent else experiment.model
+        model = {**model, provenance.LINEAGE_KEY: provenance.lineage(experiment, datasets, parent)}
+        training, validation = datasets.training(), datasets.validation()
+        return Plan(experiment, model, parent, training, datasets.weights(), validation)
 
     def manifests(self) -> None:
-        for corpus in self.experiment.data.corpora:
-            self.datasets.manifests(corpus)
+        """Of every corpus that is there; those that the experiment uses must be."""
+        data, corpora = self.experiment.data, self.datasets.corpora
+        self.datasets.check_present(data.train, data.validation, data.test)
+        for name in filter(corpora.is_present, data.corpora):
+            corpora.prepared(name)
 
     def curate(self) -> None:
         self.datasets.training()
         self.datasets.validation()
 
     def tokenizer(self) -> None:
-        config, training = self.experiment.tokenizer, self.datasets.training()
+        plan, config, folder = self.plan, self.experiment.tokenizer, self.run.tokenizer
+        kept = plan.parent if self.experiment.parent.tokenizer == "keep" else None
         inputs = fingerprint(
-            config.model_dump(), [shards.folder.name for shards in training.values()]
+            kept.sha256 if kept else config.model_dump(exclude={"max_uncovered_share"}),
+            [shards.folder.name for shards in plan.training.values()],
         )
-        with locked(self.run.tokenizer):
-            if trained_from(self.run.tokenizer) != inputs:
-                # A trained model is nothing without the tokenizer that it was trained with.
-                refuse_changes(self.run, identity_of(self.experiment, self.datasets))
-                train_tokenizer(training, config, self.run.tokenizer, inputs)
+        with locked(folder):
+            if tokenizer.made_from(folder) != inputs:
+                refuse_changes(plan)  # a trained model is nothing without its tokenizer
+                model = kept.tokenizer if kept else tokenizer.train(plan.training, config)
+                tokenizer.save(model, plan.training, folder, inputs)
+        remedy = "Set parent.tokenizer=new" if kept else "Raise tokenizer.vocab_size"
+        tokenizer.check_coverage(folder, config.max_uncovered_share, remedy)
+
+    def preflight(self) -> None:
+        """Every check that training begins with, and no training."""
+        self.tokenizer()
+        refuse_changes(self.plan)
+        log.info(self.plan.describe())
+        from nemo_ext.training.fit import rehearse
+
+        rehearse(self.plan)
 
     def train(self) -> None:
         self.tokenizer()
-        if not begin_or_resume(
-            self.run, self.experiment, identity_of(self.experiment, self.datasets)
-        ):
-            log.info(f"{self.run.model} is already trained")
-            return
-        from nemo_ext.training.fit import fit
+        with ExitStack() as stack:
+            if is_first_process():
+                if not (lock := try_lock(self.run.path / "training")):
+                    raise InputError(f"another process is training in {self.run.path}")
+                stack.callback(lock.release)
+            facts = {
+                "lineage": self.plan.model[provenance.LINEAGE_KEY]["runs"],
+                "manifests": provenance.manifest_checksums(self.datasets),
+            }
+            has_steps_left = begin_or_resume(self.plan, facts)
+            if is_first_process():
+                done = f"{self.run.model} is already trained"
+                log.info(self.plan.describe() if has_steps_left else done)
+            if has_steps_left:
+                from nemo_ext.training.fit import fit
 
-        if not fit(self.experiment, self.datasets.training(), self.datasets.validation()):
-            raise SystemExit(0)  # later stages are rank 0's alone
+                fit(self.plan)
 
     def evaluate(self) -> None:
         config = self.experiment.evaluate
@@ -73,12 +111,34 @@ class Recipe:
         store = HypothesisStore(self.run.hypotheses)
         write_report(self.experiment, decode_test_sets(config, self.datasets.test(), store), store)
 
+    def report(self) -> None:
+        from nemo_ext.scoring.comparison import write_comparison
 
-def entry_point(stage: Callable[[Recipe], None]) -> None:
-    """Run a stage with the command line's `experiment=NAME` and Hydra overrides."""
+        write_comparison(self.experiment.paths.runs)
+
+
+def run_series(name: str, overrides: Sequence[str]) -> None:
+    """Run the stages of an experiment, and first of those that it comes after."""
+    recipes = [Recipe(experiment) for experiment in load_series(name, overrides)]
+    for recipe in recipes:
+        if "train" in recipe.experiment.stages:
+            recipe.datasets.check_present_for_training()
+    jobs = [(recipe, stage) for recipe in recipes for stage in recipe.experiment.stages]
+    # Evaluation comes last, or the other ranks would time out waiting to begin the next run.
+    for recipe, stage in sorted(jobs, key=lambda job: job[1] in _FIRST_PROCESS_ONLY):
+        if is_first_process() or stage not in _FIRST_PROCESS_ONLY:
+            getattr(recipe, stage)()
+
+
+def entry_point(stage: Callable[[Recipe], None] | None = None) -> None:
+    """Run one stage, or all, with the command line's `experiment=NAME` and Hydra overrides."""
     with command():
         names = [arg for arg in sys.argv[1:] if arg.startswith("experiment=")]
         if not names:
             raise InputError("usage: experiment=NAME [OVERRIDE...]")
+        name = names[-1].removeprefix("experiment=")
         overrides = [arg for arg in sys.argv[1:] if arg not in names]
-        stage(Recipe(load_experiment(names[-1].removeprefix("experiment="), overrides)))
+        if not stage:
+            run_series(name, overrides)
+        elif is_first_process() or stage.__name__ not in _FIRST_PROCESS_ONLY:
+            stage(Recipe(load_experiment(name, overrides)))

@@ -1,6 +1,6 @@
-"""Shards to a trained model.nemo."""
+"""An experiment's stages, and first those of the experiments that it comes after."""
 
-from nemo_ext.stages import Recipe, entry_point
+from nemo_ext.stages import entry_point
 
 if __name__ == "__main__":
-    entry_point(Recipe.train)
+    entry_point()

@@ -23,7 +23,7 @@ def toy_data(tmp_path_factory):
     """Overrides for a dozen synthetic sentences, which are also the validation set."""
     return [
         f"paths.data={tmp_path_factory.mktemp('data')}",
-        "data.corpora.synthetic.options={train: 12, dev: 2, test: 20}",
+        "data.corpora.synthetic.options={train: 12, dev: 2, test: 20, swapped_captions: 0}",
         "data.validation.synthetic.split=train",
         "shards.clips_per_shard=5",
         "trainer.accelerator=cpu",
@@ -55,7 +55,7 @@ def fitted(toy_data, tmp_path_factory):
         "toy",
         *toy_data,
         f"paths.run={tmp_path_factory.mktemp('fitted')}",
-        "+data.test.fitted={corpus: synthetic, split: train}",
+        "+data.test.fitted={corpus: synthetic, split: train, held_out: false}",
         "optim={warmup_steps: 50, lr: 0.25, context_warmup_steps: 100}",
         "trainer={max_steps: 500, validate_every_steps: 250, loader: {batch_seconds: 20}}",
     )

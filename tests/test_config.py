@@ -2,13 +2,17 @@ from pathlib import Path
 
 import pytest
 
-from nemo_ext.config import CONF, load_experiment
+from nemo_ext.config import CONF, load_experiment, load_series
 from tests.support import kikitori, write
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (CONF / "experiment").glob("*.yaml")))
 def test_every_experiment_loads_under_its_own_name(name):
-    assert load_experiment(name).name == name
+    required = {
+        "baseline": ["name=baseline", "evaluate.model=a.nemo"],
+        "own": ["data.corpora.own.source=a.csv", "parent.model=a.nemo"],
+    }
+    assert name.endswith(load_series(name, required.get(name, ()))[-1].name)
 
 
 @pytest.mark.parametrize(
@@ -24,8 +28,8 @@ def test_every_experiment_loads_under_its_own_name(name):
         (["demo", "trainer.max_steps=many"], "trainer.max_steps: Input should be a valid integer"),
         (["demo", "scale=huge"], "no configuration 'scale/huge'; choose from"),
         (["demo", "trainer.max_steps"], "cannot read the override"),
-        (["commonvoice"], "kikitori prepare commonvoice"),
-        (["commonvoice", "data.corpora.commonvoice.source=nowhere"], "nowhere: no such folder"),
+        (["commonvoice"], "`kikitori download commonvoice data/sources/commonvoice` says how"),
+        (["commonvoice", "data.corpora.commonvoice.source=nowhere"], "nowhere does not exist"),
     ],
 )
 def test_a_wrong_setting_is_one_line_that_names_it(args, message, tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 corpora:
   commonvoice:
-    source: null # the release's folder; with null, `manifests` must be prepared already
+    source: null # the release's folder, unless `manifests` is prepared already
     manifests: ${paths.data}/manifests/commonvoice
 
 train:

@@ -1,8 +1,7 @@
 # Speech synthesised on the spot. It needs no download.
 corpora:
   synthetic:
-    source: ${paths.data}/synthetic
-    options: {train: 1500, dev: 100, test: 200}
+    options: {train: 1500, dev: 100, test: 200, swapped_captions: 0.05}
 
 train:
   synthetic: {split: train}

@@ -2,6 +2,8 @@
 # A check of the whole recipe on real speech: a small model must memorise 50 Common Voice clips.
 # Validation and the `fitted` set are the training clips, so only `commonvoice` measures accuracy.
 defaults:
+  - override /data: commonvoice
+  - override /logger: local
   - override /scale: tiny
 
 name: overfit
@@ -12,8 +14,11 @@ data:
   validation:
     commonvoice: {split: train, limit: 50}
   test:
-    fitted: {corpus: commonvoice, split: train, limit: 50}
-tokenizer:
-  vocab_size: 400
+    fitted: {corpus: commonvoice, split: train, limit: 50, held_out: false}
+optim:
+  lr: 0.3
+  warmup_steps: 100
+  context_warmup_steps: 300
 trainer:
-  max_steps: 800
+  max_steps: 1200
+  validate_every_steps: 200

@@ -23,13 +23,11 @@ tokenizer:
   vocab_size: 2048
   max_piece_length: 1
 
-optim:
-  lr: 0.45
-  warmup_steps: 200
-  context_warmup_steps: 800
+schedules:
+  pretrain: {lr: 0.45, warmup_steps: 200, context_warmup_steps: 800, max_steps: 2500}
+  finetune: {lr: 0.15, warmup_steps: 50, max_steps: 750}
 
 trainer:
-  max_steps: 2500
   validate_every_steps: 250
   checkpoint_every_steps: 250
   log_every_steps: 25

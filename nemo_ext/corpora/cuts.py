@@ -74,10 +74,15 @@ def custom_fields(utterance: Utterance) -> dict[str, Any]:
 
 def read_clips(manifest: Path) -> Iterator[Clip]:
     """The clips of a cut manifest, lazily."""
+    return (clip for clip, _ in read_cuts(manifest))
+
+
+def read_cuts(manifest: Path) -> Iterator[tuple[Clip, dict[str, Any]]]:
+    """Each clip with the JSON that it came from."""
     split = manifest.name.partition(".")[0]
     for number, cut in enumerate(read_json_lines(manifest), 1):
         try:
-            yield _from_cut(cut, split)
+            yield _from_cut(cut, split), cut
         except (KeyError, TypeError, ValueError):
             raise InputError(
                 f"{manifest}, cut {number}: expected a Lhotse cut with one audio file "
@@ -126,3 +131,11 @@ def load_clips(
                 yield clip, AudioError(f"{audio.path}: ends before {start} s")
             else:
                 yield clip, segment.copy()  # a view would keep the whole recording alive
+
+
+def load_checked_clips(clips: Iterable[Clip]) -> Iterator[tuple[Clip, Samples]]:
+    """Preparation has dropped the bad clips, so an error here is the disk's and must stop us."""
+    for clip, samples in load_clips(clips):
+        if isinstance(samples, AudioError):
+            raise AudioError(f"{samples}. It was readable when its corpus was prepared.")
+        yield clip, samples

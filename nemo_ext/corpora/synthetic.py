@@ -4,7 +4,7 @@ import itertools
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -41,16 +41,31 @@ class Sentence:
 
 
 def read(
-    source: Path, train: int = 1500, dev: int = 100, test: int = 200, seed: int = 0
+    source: Path,
+    train: int = 1500,
+    dev: int = 100,
+    test: int = 200,
+    seed: int = 0,
+    domain: str | None = None,
+    swapped_captions: float = 0.0,
 ) -> Iterator[Utterance]:
     """Synthesise that many sentences into the folder `source`, reusing clips already there.
 
-    Each domain has its own test split. No sentence occurs twice, in one split or across them.
+    Each domain has its own test split, unless `domain` picks one. No sentence is spoken twice.
+    `swapped_captions` is the share of training clips that get another training clip's text.
     """
-    sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed)
-    yield from track(
-        ordered_map(partial(_speak, folder=source), sentences), "Synthesising", len(sentences)
-    )
+    if not 0 <= swapped_captions <= 1:
+        raise InputError(f"synthetic: swapped_captions is a share, not {swapped_captions}")
+    sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed, domain)
+    training = [sentence for sentence in sentences if sentence.split == "train"]
+    chosen = random.Random(seed).sample(training, round(swapped_captions * len(training)))
+    captions = {a.id: b.text for a, b in itertools.pairwise(chosen + chosen[:1]) if a != b}
+    spoken = ordered_map(partial(_speak, folder=source), sentences)
+    for utterance in track(spoken, "Synthesising", len(sentences)):
+        if utterance.id in captions:
+            custom = {**utterance.custom, "swapped_caption": True}
+            utterance = replace(utterance, text=captions[utterance.id], custom=custom)
+        yield utterance
 
 
 def sentences_by_template() -> list[tuple[str, list[str]]]:
@@ -67,13 +82,16 @@ def sentences_by_template() -> list[tuple[str, list[str]]]:
     ]
 
 
-def plan_sentences(counts: dict[str, int], seed: int) -> list[Sentence]:
+def plan_sentences(counts: dict[str, int], seed: int, only: str | None = None) -> list[Sentence]:
     """Deal sentences to the splits in order, taking the templates in turn."""
     rng = random.Random(seed)
     decks = [
         [(domain, text) for text in rng.sample(texts, len(texts))]
         for domain, texts in sentences_by_template()
+        if only in (None, domain)
     ]
+    if not decks:
+        raise InputError(f"synthetic: no domain '{only}'")
     rng.shuffle(decks)
     dealt = [card for cards in itertools.zip_longest(*decks) for card in cards if card]
     if any(not isinstance(count, int) or count < 0 for count in counts.values()):
@@ -84,7 +102,7 @@ def plan_sentences(counts: dict[str, int], seed: int) -> list[Sentence]:
     return [
         Sentence(
             id=f"{split}-{n:05}",
-            split=f"test-{domain}" if split == "test" else split,
+            split=f"test-{domain}" if split == "test" and not only else split,
             domain=domain,
             text=text,
             seed=rng.getrandbits(32),

@@ -1,83 +1,175 @@
-"""An experiment's data on disk, built on demand and rebuilt when its inputs change."""
+"""An experiment's data on disk, built on demand and rebuilt when its inputs change.
 
-from collections.abc import Iterator
-from itertools import islice
+Folders under `paths.data` are named after their inputs. So runs share what is equal, never disturb
+what another run reads, and a changed setting rebuilds only what depends on it.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import cache, cached_property
+from itertools import islice, repeat
 from pathlib import Path
 
-from nemo_ext.corpora.cuts import Clip, read_clips
-from nemo_ext.corpora.prepare import is_current, manifest_path, prepare
+from nemo_ext.console import log
+from nemo_ext.corpora.cuts import Clip, read_clips, read_cuts
+from nemo_ext.curation.corpus_folders import CorpusFolders
+from nemo_ext.curation.leakage import HeldOut
+from nemo_ext.curation.selection import HIGH_CER, REPORT_VERSION, Rule, Selection, select
 from nemo_ext.curation.shards import INDEX_VERSION, ShardSet, write_shards
+from nemo_ext.curation.teacher import Teacher
+from nemo_ext.engine.checkpoint import public_name
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, locked, sha256
-from nemo_ext.settings import Dataset, Experiment
+from nemo_ext.settings import Dataset, Experiment, TrainingSet
+from nemo_ext.text.normalize import NORMALIZER_VERSION
 
 
 class Datasets:
     def __init__(self, experiment: Experiment) -> None:
-        self._experiment, self._data = experiment, experiment.data
-        self._manifests: dict[str, Path] = {}
-        self._shards: dict[tuple[str, Dataset], ShardSet] = {}
+        self._experiment, self._data, self._root = (
+            experiment,
+            experiment.data,
+            experiment.paths.data,
+        )
+        self.corpora = CorpusFolders(experiment.data.corpora, self._root)
+        self._teacher = Teacher(experiment.curation, experiment.trainer, self._root / "teacher")
+        self._held_out_sets = {name: s for name, s in self._data.test.items() if s.held_out}
+        self.checksum = cache(sha256)
+
+    def check_present(self, *groups: Mapping[str, Dataset]) -> None:
+        """Fail at once, and for all of them together, if corpora of these sets are missing."""
+        self.corpora.check_present({s.corpus or name for g in groups for name, s in g.items()})
+
+    def check_present_for_training(self) -> None:
+        """The test sets too: without them, nothing shows that they stay out of training."""
+        if not (self._data.train and self._data.validation):
+            raise InputError(f"{self._experiment.name} has no data.train or no data.validation")
+        self.check_present(self._data.train, self._data.validation, self._held_out_sets)
 
     def training(self) -> dict[str, ShardSet]:
-        return {name: self._shards_of(name, dataset) for name, dataset in self._data.train.items()}
-
-    def validation(self) -> dict[str, ShardSet]:
+        """By set, or by `<set>/<band>` where a set has bands."""
         return {
-            name: self._shards_of(name, dataset) for name, dataset in self._data.validation.items()
+            name if part == "all" else f"{name}/{part}": self._shards(selection, part)
+            for name, selection in self.training_selections.items()
+            for part in selection.parts
         }
 
+    def weights(self) -> dict[str, float]:
+        """The relative share of the clips drawn, for each key of `training`."""
+        weights = {}
+        for name, selection in self.training_selections.items():
+            config = self._data.train[name]
+            n_clips = sum(part["clips"] for part in selection.parts.values())
+            weight = config.weight or n_clips**self._data.size_exponent
+            if not config.bands:
+                weights[name] = weight
+                continue
+            total = sum(band.weight for band in config.bands)
+            for part, band in zip(selection.parts, config.bands, strict=True):
+                weights[f"{name}/{part}"] = weight * band.weight / total
+        return weights
+
+    def validation(self) -> dict[str, ShardSet]:
+        return {name: self._shards(s, "all") for name, s in self.validation_selections.items()}
+
     def test(self) -> dict[str, list[Clip]]:
-        return {name: list(self._clips(name, dataset)) for name, dataset in self._data.test.items()}
+        self.check_present(self._data.test)
+        return {name: list(self.clips(name, dataset)) for name, dataset in self._data.test.items()}
 
-    def manifests(self, corpus: str) -> Path:
-        """The folder of a corpus's manifests, prepared anew if its source or options changed."""
-        if corpus not in self._manifests:
-            self._manifests[corpus] = self._prepare(corpus)
-        return self._manifests[corpus]
+    @cached_property
+    def training_selections(self) -> dict[str, Selection]:
+        self.check_present_for_training()
+        return {name: self._select(name, dataset) for name, dataset in self._data.train.items()}
 
-    def _prepare(self, name: str) -> Path:
-        corpus = self._data.corpora[name]
-        kind, source = corpus.kind or name, corpus.source
-        folder = corpus.manifests or self._experiment.paths.data / "manifests" / name
-        if source is None:
-            if not any(folder.glob("*.jsonl.gz")):
-                raise InputError(
-                    f"{folder} has no manifests. Set data.corpora.{name}.source=FOLDER, "
-                    f"or first run: kikitori prepare {kind} FOLDER {folder}"
-                )
-            return folder
+    @cached_property
+    def validation_selections(self) -> dict[str, Selection]:
+        """Audited like training sets, since they choose the checkpoint."""
+        return {name: self._select(name, s) for name, s in self._data.validation.items()}
+
+    def manifest(self, name: str, dataset: Dataset) -> Path:
+        return self.corpora.manifest(dataset.corpus or name, dataset.split)
+
+    def clips(self, name: str, dataset: Dataset) -> Iterator[Clip]:
+        return islice(read_clips(self.manifest(name, dataset)), dataset.limit)
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        held_out = HeldOut()
+        for name, dataset in self._held_out_sets.items():
+            held_out.add(name, self.corpora.kind(dataset.corpus or name), self.clips(name, dataset))
+        return held_out
+
+    def _select(self, name: str, dataset: Dataset) -> Selection:
+        corpus, manifest = dataset.corpus or name, self.manifest(name, dataset)
+        rule = Rule(sorted(self._experiment.curation.exclude_shared))
+        if isinstance(dataset, TrainingSet):
+            limits = [band.up_to for band in dataset.bands or ()]
+            rule = Rule(rule.exclude_shared, dataset.cer_below, limits)
+        teacher = self._teacher if rule.needs_teacher else None
+        about = {
+            "corpus": self.corpora.kind(corpus),
+            "split": dataset.split,
+            "teacher": teacher and public_name(teacher.config.teacher),
+            "audited_against": sorted(self._held_out_sets),
+        }
+        inputs = fingerprint(
+            (REPORT_VERSION, NORMALIZER_VERSION, about, asdict(rule), teacher and teacher.identity),
+            [
+                (self.checksum(self.manifest(name, dataset)), dataset.limit)
+                for name, dataset in [(name, dataset), *sorted(self._held_out_sets.items())]
+            ],
+        )
+        folder = self._root / "curated" / f"{corpus}-{dataset.split}-{inputs}"
+        if teacher and not Selection.open(folder):
+            teacher.transcribe(manifest, dataset.limit)  # outside the lock: every process helps
         with locked(folder):
-            if not is_current(kind, source, folder, corpus.options):
-                prepare(kind, source, folder, corpus.options)
-        return folder
+            if not (selection := Selection.open(folder)):
+                heard = teacher.hypotheses(manifest, dataset.limit) if teacher else repeat(None)
+                rows = zip(islice(read_cuts(manifest), dataset.limit), heard, strict=bool(teacher))
+                kind = self.corpora.kind(corpus)
+                selection = select(rows, kind, rule, self._held_out, folder, about)
+                log.info(f"{name} {dataset.split}: {_summary(selection)}")
+        _refuse_empty_parts(name, selection)
+        return selection
 
-    def _manifest(self, name: str, dataset: Dataset) -> Path:
-        folder = self.manifests(dataset.corpus or name)
-        manifest = manifest_path(folder, dataset.split)
-        if not manifest.exists():
-            splits = sorted(
-                path.name.removesuffix(".jsonl.gz") for path in folder.glob("*.jsonl.gz")
+    def _shards(self, selection: Selection, part: str) -> ShardSet:
+        config, summary = self._experiment.shards, selection.parts[part]
+        inputs = fingerprint(INDEX_VERSION, summary["sha256"], config.model_dump())
+        stem = selection.folder.name.rpartition("-")[0] + ("" if part == "all" else f"-{part}")
+        folder = self._root / "shards" / f"{stem}-{inputs}"
+        with locked(folder):
+            return write_shards(
+                read_clips(selection.manifest(part)), summary["hours"], folder, config
             )
-            raise InputError(f"{folder} has no split '{dataset.split}'; it has {', '.join(splits)}")
-        return manifest
 
-    def _clips(self, name: str, dataset: Dataset) -> Iterator[Clip]:
-        return islice(read_clips(self._manifest(name, dataset)), dataset.limit)
 
-    def _shards_of(self, name: str, dataset: Dataset) -> ShardSet:
-        if (name, dataset) not in self._shards:
-            config, manifest = self._experiment.shards, self._manifest(name, dataset)
-            # Named by content: runs share equal shards, and never disturb those of another run.
-            inputs = fingerprint(
-                INDEX_VERSION, sha256(manifest), dataset.limit, config.model_dump()
-            )
-            stem = f"{dataset.corpus or name}-{dataset.split}-{inputs}"
-            folder = self._experiment.paths.data / "shards" / stem
-            with locked(folder):
-                self._shards[name, dataset] = write_shards(
-                    self._clips(name, dataset),
-                    folder,
-                    config.clips_per_shard,
-                    config.keep_punctuation,
-                )
-        return self._shards[name, dataset]
+def _summary(selection: Selection) -> str:
+    report = selection.report
+    phrases = [
+        f"kept {part['clips']}" + (f" with {part['rule']}" if report["teacher"] else "")
+        for part in selection.parts.values()
+    ]
+    phrases += [f"dropped {count} ({reason})" for reason, count in report["rejected"].items()]
+    phrases += [
+        f"{counts['sentence']} share a sentence with {name}"
+        for name, counts in report["leakage"].items()
+        if "sentence" in counts
+    ]
+    return "; ".join(phrases)
+
+
+def _refuse_empty_parts(name: str, selection: Selection) -> None:
+    """Training on the other bands alone would quietly be another experiment."""
+    for part in selection.parts.values():
+        if part["clips"]:
+            continue
+        if selection.report["teacher"] and (
+            HIGH_CER in selection.report["rejected"]
+            or any(other["clips"] for other in selection.parts.values())
+        ):
+            problem = f"has no clip with teacher {part['rule']}"
+            remedy = f"Change data.train.{name}'s bands or cer_below, or curation.teacher"
+        else:
+            problem = "has no clip left"
+            remedy = "Change the splits, or what curation.exclude_shared lists"
+        raise InputError(f"{name} {problem}: {_summary(selection)}. {remedy}.")

@@ -18,15 +18,16 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from nemo_ext import settings
 from nemo_ext.audio import SAMPLE_RATE, AudioError, Samples
 from nemo_ext.console import Progress, log
-from nemo_ext.corpora.cuts import Clip, custom_fields, load_clips
-from nemo_ext.errors import InputError
+from nemo_ext.corpora.cuts import Clip, custom_fields, load_checked_clips
 from nemo_ext.files import (
     atomic_path,
     json_line,
     read_document,
     read_json_lines,
+    require_space,
     text_writer,
     write_document,
 )
@@ -35,6 +36,7 @@ from nemo_ext.text.normalize import normalize_for_training
 
 INDEX_VERSION = 1
 INDEX = "index.json"
+_BYTES_PER_HOUR = 75e6  # 16 kHz FLAC of noisy speech, with the tar's overhead
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,22 +82,22 @@ class ShardSet:
 
 
 def write_shards(
-    clips: Iterable[Clip], folder: Path, clips_per_shard: int, keep_punctuation: bool
+    clips: Iterable[Clip], hours: float, folder: Path, config: settings.Shards
 ) -> ShardSet:
     """Write what `folder` still lacks. Its name must stand for the clips and the settings."""
     if (folder / INDEX).exists():
         return ShardSet.open(folder)
+    written = sum(path.stat().st_size for path in folder.glob("shar/*"))
+    require_space(folder, hours * _BYTES_PER_HOUR - written, f"{hours:.1f} h of shards")
     sizes: list[int] = []
     seconds, characters = 0.0, Counter[str]()
-    write = partial(_write_shard, folder=folder, keep_punctuation=keep_punctuation)
+    write = partial(_write_shard, folder=folder, keep_punctuation=config.keep_punctuation)
     with Progress(f"Sharding {folder.name}") as progress:
-        for shard in ordered_map(write, enumerate(batched(clips, clips_per_shard))):
+        for shard in ordered_map(write, enumerate(batched(clips, config.clips_per_shard))):
             sizes.append(len(shard))
             seconds += sum(clip.duration for clip in shard)
             characters.update("".join(clip.text for clip in shard))
             progress.advance(len(shard))
-    if not sizes:
-        raise InputError(f"{folder.name}: there are no clips to train on")
     hours = round(seconds / 3600, 4)
     index = {"sizes": sizes, "hours": hours, "characters": dict(characters.most_common())}
     write_document(folder / INDEX, INDEX_VERSION, index)
@@ -134,9 +136,7 @@ def _write_shard(
             atomic_path(tar_path) as unfinished,
             tarfile.open(unfinished, "w") as tar,
         ):
-            for clip, samples in load_clips(clips):
-                if isinstance(samples, AudioError):
-                    raise AudioError(f"{samples}. It was readable when its corpus was prepared.")
+            for clip, samples in load_checked_clips(clips):
                 text = normalize_for_training(clip.utterance.text, keep_punctuation)
                 cuts.write(json_line(_add_clip(tar, clip, samples, text)))
     return _read_shard(folder, number)

@@ -23,12 +23,11 @@ MODEL = "tokenizer.model"
 # When there are more characters than pieces, this share of the pieces goes to characters.
 _MAX_CHARACTER_SHARE = 0.9
 _N_RESERVED_PIECES = 2  # <unk> and the space
+_N_CHARACTERS_SHOWN = 20
 
 
-def train_tokenizer(
-    sets: Mapping[str, ShardSet], config: settings.Tokenizer, folder: Path, inputs: str
-) -> None:
-    """Write the three files that NeMo expects, and last the coverage report."""
+def train(sets: Mapping[str, ShardSet], config: settings.Tokenizer) -> bytes:
+    """A SentencePiece model."""
     characters = sum((Counter(shards.characters) for shards in sets.values()), Counter[str]())
     characters.pop(" ", None)
     room = config.vocab_size - _N_RESERVED_PIECES
@@ -51,37 +50,45 @@ def train_tokenizer(
         eos_id=-1,
         minloglevel=2,
     )
-    vocabulary = Vocabulary(model.getvalue())
-    coverage = {name: measure_coverage(shards, vocabulary) for name, shards in sets.items()}
-    if all(entry["rejected_clips"] == entry["clips"] for entry in coverage.values()):
-        raise InputError(
-            f"tokenizer.vocab_size={config.vocab_size} is too small for any training clip: "
-            f"the text has {len(characters)} different characters"
-        )
+    return model.getvalue()
 
+
+def save(model: bytes, sets: Mapping[str, ShardSet], folder: Path, inputs: str) -> None:
+    """Write the three files that NeMo expects, and last the report of what `sets` lose."""
+    vocabulary = Vocabulary(model)
+    coverage = {name: _coverage(shards, vocabulary) for name, shards in sets.items()}
     (folder / REPORT).unlink(missing_ok=True)
     with atomic_path(folder / MODEL) as partial:
-        partial.write_bytes(model.getvalue())
+        partial.write_bytes(model)
     write_text(folder / "tokenizer.vocab", "".join(f"{p}\t{s}\n" for p, s in vocabulary.scores()))
     write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece, _ in vocabulary.scores()))
-    report = {"inputs": inputs, "pieces": len(vocabulary), "characters": n_kept, "sets": coverage}
+    report = {"inputs": inputs, "pieces": len(vocabulary), "sets": coverage}
     write_document(folder / REPORT, REPORT_VERSION, report)
     log.info(f"Wrote a tokenizer of {len(vocabulary)} pieces to {folder}")
-    for name, entry in coverage.items():
-        if entry["rejected_clips"]:
-            log.warning(
-                f"{name}: {entry['rejected_clips']} of {entry['clips']} clips have characters that "
-                f"did not fit the tokenizer, and are left out of training; see {folder / REPORT}"
-            )
 
 
-def trained_from(folder: Path) -> str | None:
+def check_coverage(folder: Path, max_share: float, remedy: str) -> None:
+    """Clips that the tokenizer cannot write are left out of training. That must stay rare."""
+    for name, entry in read_document(folder / REPORT, REPORT_VERSION)["sets"].items():
+        n_lost, n_clips = entry["rejected_clips"], entry["clips"]
+        commonest = " ".join(list(entry["uncovered_characters"])[:_N_CHARACTERS_SHOWN])
+        problem = (
+            f"{name}: {n_lost} of {n_clips} clips have characters that the tokenizer lacks "
+            f"({commonest}; all are in {folder / REPORT})"
+        )
+        if n_lost > max_share * n_clips:
+            raise InputError(f"{problem}. {remedy}, or raise tokenizer.max_uncovered_share.")
+        if n_lost:
+            log.warning(f"{problem}, and are left out")
+
+
+def made_from(folder: Path) -> str | None:
     """The fingerprint of the inputs of the finished tokenizer in `folder`."""
     report = folder / REPORT
     return read_document(report, REPORT_VERSION)["inputs"] if report.exists() else None
 
 
-def measure_coverage(shards: ShardSet, vocabulary: Vocabulary) -> dict[str, Any]:
+def _coverage(shards: ShardSet, vocabulary: Vocabulary) -> dict[str, Any]:
     uncovered = {c: n for c, n in shards.characters.items() if not vocabulary.covers(c)}
     rejected = sum(not vocabulary.covers(clip.text) for clip in shards) if uncovered else 0
     return {"clips": shards.n_clips, "rejected_clips": rejected, "uncovered_characters": uncovered}

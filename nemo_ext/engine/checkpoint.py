@@ -4,6 +4,8 @@ import errno
 import os
 import re
 import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -39,29 +41,46 @@ def locate(model: str | Path) -> Path:
     return _download(name[1], name[2])
 
 
+def public_name(model: str) -> str:
+    """Fit to publish: a hub name, or a local file's name without its folder."""
+    path = Path(model).expanduser()
+    return path.resolve().name if path.exists() else model
+
+
 def read_checkpoint(path: Path) -> Checkpoint:
     import torch
 
+    with _member(path, "model_weights.ckpt") as file:
+        weights = torch.load(file, "cpu", weights_only=True)
+    return Checkpoint(read_config(path), weights, read_tokenizer(path))
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    with _member(path, "model_config.yaml") as file:
+        return dict(yaml.safe_load(file))
+
+
+def read_tokenizer(path: Path) -> bytes:
+    name = (read_config(path).get("tokenizer") or {}).get("model_path")
+    if not name:
+        raise InputError(f"{path}: the model has no SentencePiece tokenizer")
+    with _member(path, name.removeprefix("nemo:")) as file:
+        return file.read()
+
+
+@contextmanager
+def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
     try:
         with tarfile.open(path) as archive:
-            config = yaml.safe_load(_member(archive, "model_config.yaml"))
-            tokenizer = _member(archive, config["tokenizer"]["model_path"].removeprefix("nemo:"))
-            weights = torch.load(_member(archive, "model_weights.ckpt"), "cpu", weights_only=True)
-            return Checkpoint(config, weights, tokenizer.read())
+            member = next(m for m in archive if m.isfile() and Path(m.name).name == Path(name).name)
+            content = archive.extractfile(member)
+            assert content is not None
+            yield content
     except PermissionError:
         raise
     except Exception:  # tarfile, yaml and torch.load have no error type in common
-        cause = "corrupt, or not a NeMo model with a SentencePiece tokenizer"
-        raise InputError(
-            f"{path}: {cause if path.stat().st_size else 'the file is empty'}"
-        ) from None
-
-
-def _member(archive: tarfile.TarFile, name: str) -> IO[bytes]:
-    [member] = [m for m in archive if m.isfile() and Path(m.name).name == Path(name).name]
-    content = archive.extractfile(member)
-    assert content is not None
-    return content
+        cause = "corrupt, or not a NeMo model" if path.stat().st_size else "the file is empty"
+        raise InputError(f"{path}: {cause}") from None
 
 
 def _only_checkpoint(place: str | Path, names: list[str]) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 from torch import Tensor
 
 from nemo_ext.errors import InputError
@@ -47,11 +47,12 @@ def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
         raise InputError("model.joint.jointnet.activation: the RNNT loss supports only relu")
     config = {**config, "tokenizer": {"dir": str(tokenizer.resolve()), "type": "bpe"}}
     try:
-        model = HybridModel(OmegaConf.create(config))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "dropout option adds")  # of a one-layer LSTM
+            return HybridModel(OmegaConf.create(config))
     except Exception as error:  # NeMo's modules check their settings, with errors of any type
         cause = error.__cause__ or error
         raise InputError(f"NeMo refuses the model settings: {cause}") from None
-    return model
 
 
 def draw_contexts(model: HybridModel, from_all: bool) -> None:
@@ -110,5 +111,7 @@ def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, li
 def save_model(model: HybridModel, path: Path) -> None:
     # NeMo records the tokenizer's folder, which would put a home path into a published file.
     model.cfg.tokenizer.dir = "tokenizer"
+    with open_dict(model.cfg):  # we bring our own loader, but stock `transcribe` reads this section
+        model.cfg.validation_ds = {"manifest_filepath": None, "sample_rate": model.cfg.sample_rate}
     with atomic_path(path) as partial:
         model.save_to(str(partial))

@@ -1,10 +1,8 @@
-"""Starting weights from which a new model begins to listen sooner.
-
-From NeMo's, a model spends its first steps making the encoder's output constant, as that is the
-quickest way to predict blanks, and is then slow to recover. Only values change here, not the model.
-"""
+"""Starting weights: a parent's, or random ones from which a model begins to listen sooner."""
 
 import math
+import re
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -13,11 +11,35 @@ from nemo_ext.models.hybrid import HybridModel
 
 _RESIDUAL_GAIN = 0.1
 _BLANKS_PER_TOKEN = 2.5
+_HAS_A_ROW_PER_TOKEN = (
+    "decoder.prediction.embed.",
+    "joint.joint_net.",
+    "ctc_decoder.decoder_layers.",
+)
+
+
+@torch.no_grad()
+def inherit(model: HybridModel, weights: Mapping[str, Tensor], tokens: Mapping[int, int]) -> None:
+    """Take a parent's weights. `tokens` maps ours to the parent's; new ones stay random."""
+    state, last_layer = model.state_dict(), f"joint_net.{len(model.joint.joint_net) - 1}"
+    ours, theirs = [*tokens, -1], [*tokens.values(), -1]  # the blank is last
+    inherited = {}
+    for name, tensor in weights.items():
+        name = re.sub(r"joint_net\.\d", last_layer, name)  # it moves up when there is dropout
+        if name.startswith(_HAS_A_ROW_PER_TOKEN):
+            rows, tensor = tensor[theirs], state[name].clone()
+            tensor[ours] = rows.to(tensor)
+        inherited[name] = tensor
+    model.load_state_dict(inherited)
 
 
 @torch.no_grad()
 def calibrate(model: HybridModel, audio: Tensor, n_samples: Tensor) -> None:
-    """Adjust a randomly initialised model, given one batch of speech."""
+    """Adjust a randomly initialised model, given one batch of speech.
+
+    From NeMo's weights, a model spends its first steps making the encoder's output constant, as
+    that is the quickest way to predict blanks, and is then slow to recover.
+    """
     _standardise_subsampling(model, audio, n_samples)
     for layer in model.encoder.layers:  # each layer starts out close to passing its input on
         for last in (
@@ -52,5 +74,5 @@ def _standardise(layer: nn.Module, outputs: Tensor) -> None:
     deviation, mean = torch.std_mean(outputs, 1, correction=0)
     deviation.clamp_min_(1e-2)  # a channel that is dead on this batch must not be blown up
     weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
-    weight /= deviation.view(-1, *[1] * (weight.ndim - 1))
+    weight.div_(deviation.view(-1, *[1] * (weight.ndim - 1)))
     bias.sub_(mean).div_(deviation)

@@ -2,31 +2,38 @@
 
 import logging
 import warnings
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from lightning.pytorch import Trainer
-from lightning.pytorch.loggers import Logger, TensorBoardLogger
+from lightning.pytorch.plugins.environments import LightningEnvironment, TorchElasticEnvironment
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+from lightning.pytorch.strategies import DDPStrategy
 
-from nemo_ext.curation.shards import ShardSet
+from nemo_ext.console import log
 from nemo_ext.curation.tokenizer import MODEL
-from nemo_ext.engine.device import choose_device
+from nemo_ext.engine.checkpoint import read_checkpoint
+from nemo_ext.engine.device import choose_device, has_fast_bf16
 from nemo_ext.errors import InputError
-from nemo_ext.files import atomic_path, check_version
+from nemo_ext.files import atomic_path, check_version, require_space
 from nemo_ext.models import hybrid
-from nemo_ext.models.initialize import calibrate
-from nemo_ext.training.data import collate
-from nemo_ext.run_folder import RunFolder
-from nemo_ext.settings import Experiment
+from nemo_ext.models.initialize import calibrate, inherit
+from nemo_ext.parallel import is_first_process
 from nemo_ext.text.vocabulary import Vocabulary
-from nemo_ext.training.order import DataOrder, Position, Source
+from nemo_ext.training import memory
+from nemo_ext.training.data import collate
+from nemo_ext.training.loggers import close_loggers, open_loggers
+from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
+from nemo_ext.training.plan import Plan
 from nemo_ext.training.supervisor import Supervisor
 from nemo_ext.training.task import HybridTask
 
 CHECKPOINT_VERSION = 1
-_N_CALIBRATION_CLIPS = 16
+_CALIBRATION_BATCH = BatchLimit(30)
+# A checkpoint (weights, average, two moments) and a model, each beside the one that it replaces.
+_DISK_BYTES_PER_PARAMETER = 2 * (16 + 4)
 
 
 class _CheckpointIO(TorchCheckpointIO):
@@ -47,69 +54,114 @@ class _CheckpointIO(TorchCheckpointIO):
         return checkpoint
 
 
-def fit(
-    experiment: Experiment, training: dict[str, ShardSet], validation: dict[str, ShardSet]
-) -> bool:
-    """Train, from the run's checkpoint if it has one. Returns whether this process is rank 0."""
-    run = RunFolder(experiment.paths.run)
-    task = build_task(experiment, training)
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        for part in ("", ".utilities.rank_zero"):
-            logging.getLogger(name + part).setLevel(logging.WARNING)
-    with warnings.catch_warnings():
-        # Advice for epochs and samplers, which this data order does not have.
-        warnings.filterwarnings("ignore", module="lightning")
-        trainer = _build_trainer(experiment, Supervisor(experiment, validation))
-        trainer.fit(task, ckpt_path=run.checkpoint if run.checkpoint.exists() else None)
-    return trainer.is_global_zero
+def fit(plan: Plan) -> None:
+    """Train, from the run's checkpoint if it has one."""
+    run, supervisor = plan.run, Supervisor(plan)
+    trainer = _build_trainer(plan, supervisor)
+    task = _checked_task(plan, trainer)
+    if is_first_process():
+        run.update_record(batch_limit=asdict(task.order.limit))
+        trainer.loggers = open_loggers(plan)
+    has_succeeded = False
+    try:
+        with warnings.catch_warnings():
+            # Advice for epochs and samplers, which this data order does not have.
+            warnings.filterwarnings("ignore", module="lightning")
+            trainer.fit(task, ckpt_path=run.checkpoint if run.checkpoint.exists() else None)
+        has_succeeded = True
+    finally:
+        close_loggers(trainer.loggers, has_succeeded)
+    supervisor.record(trainer)  # a kill may have come between the last checkpoint and its record
+    trainer.strategy.barrier()
 
 
-def build_task(experiment: Experiment, training: dict[str, ShardSet]) -> HybridTask:
-    tokenizer = RunFolder(experiment.paths.run).tokenizer
+def rehearse(plan: Plan) -> None:
+    """The checks that `fit` begins with."""
+    _checked_task(plan, _build_trainer(plan, Supervisor(plan)))
+
+
+def build_task(plan: Plan) -> HybridTask:
+    experiment, tokenizer = plan.experiment, plan.run.tokenizer
     vocabulary = Vocabulary((tokenizer / MODEL).read_bytes())
-    sources = [
-        Source(name, shards, experiment.data.train[name].weight or shards.n_clips)
-        for name, shards in training.items()
-    ]
-    order = DataOrder(sources, experiment.trainer.loader, experiment.seed, vocabulary.covers)
+    sources = [Source(name, shards, plan.weights[name]) for name, shards in plan.training.items()]
+    loader = experiment.trainer.loader
+    order = DataOrder(sources, loader, _CALIBRATION_BATCH, experiment.seed, vocabulary.covers)
     clips, _ = next(order.batches(Position()))  # fails here, clearly, rather than in a worker
     torch.manual_seed(experiment.seed)
-    model = hybrid.build_model(experiment.model, tokenizer)
-    if experiment.optim.init == "calibrated":
-        batch = collate(clips[:_N_CALIBRATION_CLIPS], vocabulary)
+    model = hybrid.build_model(plan.model, tokenizer)
+    if plan.parent:
+        parent = read_checkpoint(plan.parent.path)
+        inherit(model, parent.weights, vocabulary.tokens_in(Vocabulary(parent.tokenizer)))
+    elif experiment.optim.init == "calibrated":
+        batch = collate(clips, vocabulary)
         calibrate(model, batch.audio, batch.n_samples)
     return HybridTask(model, vocabulary, order, experiment.optim)
 
 
-def _build_trainer(experiment: Experiment, supervisor: Supervisor) -> Trainer:
-    config = experiment.trainer
-    accelerator = choose_device(config.accelerator).type
-    if accelerator == "cuda" and config.devices > torch.cuda.device_count():
+def _checked_task(plan: Plan, trainer: Trainer) -> HybridTask:
+    """The task, with batches that are known to fit this process's device and room to save it."""
+    run, config, task = plan.run, plan.experiment.trainer, build_task(plan)
+    n_parameters = sum(parameter.numel() for parameter in task.model.parameters())
+    used = sum(path.stat().st_size for path in (run.checkpoint, run.model) if path.exists())
+    require_space(run.path, n_parameters * _DISK_BYTES_PER_PARAMETER - used, "checkpoints")
+
+    device = trainer.strategy.root_device
+    probe = memory.Probe(task.model.to(device).train(), trainer.precision_plugin.forward_context)
+    room = memory.usable_bytes(device, config.devices)
+    statistics = [buffer.clone() for buffer in task.model.buffers()]
+    if config.loader.batch_seconds != "auto":
+        limit = BatchLimit(config.loader.batch_seconds)
+    elif run.checkpoint.exists():  # as before, so that a resumed run deals the same batches
+        limit = BatchLimit(**(run.read_record() or {})["batch_limit"])
+    else:
+        limit = memory.fit_batches(probe, config.loader, room)
+    memory.check_batches(probe, limit, config.loader, room)
+    for buffer, before in zip(task.model.buffers(), statistics, strict=True):
+        buffer.copy_(before)  # a stock model's batch norm has just seen the probe's noise
+    task.order = replace(task.order, limit=limit)
+    if is_first_process():
+        sizes = ", ".join(f"{limit.n_clips(seconds)} x {seconds} s" for seconds in (2, 5, 10, 20))
+        log.info(f"{n_parameters / 1e6:.1f}M parameters. Batches that fit {device.type}: {sizes}.")
+    return task
+
+
+def _build_trainer(plan: Plan, supervisor: Supervisor) -> Trainer:
+    config = plan.experiment.trainer
+    device = choose_device(config.accelerator)
+    if device.type == "cuda" and config.devices > torch.cuda.device_count():
         raise InputError(
             f"trainer.devices={config.devices}, but {torch.cuda.device_count()} GPUs are visible"
         )
-    has_bf16 = accelerator == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    has_bf16 = device.type == "cuda" and has_fast_bf16(device)
     automatic: Literal["bf16-mixed", "32-true"] = "bf16-mixed" if has_bf16 else "32-true"
+    # Never Lightning's Slurm mode, which would take over requeueing and write its own checkpoints.
+    has_torchrun = TorchElasticEnvironment.detect()
+    if config.num_nodes > 1 and not has_torchrun:
+        raise InputError(
+            "several nodes need torchrun; start each with make NODES=... NODE_RANK=..."
+        )
+    for name in ("lightning.pytorch", "lightning.fabric", "pytorch_lightning", "lightning_fabric"):
+        for part in ("", ".utilities.rank_zero"):
+            logging.getLogger(name + part).setLevel(logging.WARNING)
+    # The buffers are the moving average, which every rank computes alike.
+    ddp = DDPStrategy(broadcast_buffers=False, gradient_as_bucket_view=True)
     return Trainer(
-        accelerator=accelerator,
+        accelerator=device.type,
         devices=config.devices,
         num_nodes=config.num_nodes,
-        strategy="ddp" if config.devices * config.num_nodes > 1 else "auto",
+        strategy=ddp if config.devices * config.num_nodes > 1 else "auto",
         precision=automatic if config.precision == "auto" else config.precision,
         max_steps=config.max_steps,
         max_epochs=-1,
         callbacks=[supervisor],
-        logger=_loggers(experiment),
-        plugins=[_CheckpointIO()],
-        default_root_dir=experiment.paths.run,
+        logger=False,
+        plugins=[
+            _CheckpointIO(),
+            TorchElasticEnvironment() if has_torchrun else LightningEnvironment(),
+        ],
+        default_root_dir=plan.run.path,
         use_distributed_sampler=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-
-
-def _loggers(experiment: Experiment) -> list[Logger]:
-    if experiment.logger.kind == "tensorboard":
-        return [TensorBoardLogger(experiment.paths.run, name="tensorboard", version="")]
-    return []

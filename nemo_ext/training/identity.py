@@ -3,30 +3,38 @@
 from typing import Any
 
 from nemo_ext.config import flatten
-from nemo_ext.curation.datasets import Datasets
 from nemo_ext.errors import InputError
 from nemo_ext.files import locked
-from nemo_ext.run_folder import RunFolder
-from nemo_ext.settings import Experiment
+from nemo_ext.parallel import is_first_process
+from nemo_ext.training.plan import Plan
+from nemo_ext.training.provenance import describe_launch
 
 
-def identity_of(experiment: Experiment, datasets: Datasets) -> dict[str, Any]:
+def identity_of(plan: Plan) -> dict[str, Any]:
     """The settings that make a run what it is. Hardware and step counts may change."""
-    chosen = {"seed", "model", "optim", "tokenizer", "shards"}
-    identity = experiment.model_dump(mode="json", include=chosen)
+    experiment = plan.experiment
+    identity = experiment.model_dump(
+        mode="json",
+        include={"seed", "model", "optim", "tokenizer", "shards"},
+        exclude={"tokenizer": {"max_uncovered_share"}},
+    )
+    total = sum(plan.weights.values())
     identity["data"] = {
         "train": {
-            name: {"clips": shards.folder.name, "weight": experiment.data.train[name].weight}
-            for name, shards in datasets.training().items()
+            name: {"clips": shards.folder.name, "share": round(plan.weights[name] / total, 6)}
+            for name, shards in plan.training.items()
         },
-        "validation": {name: shards.folder.name for name, shards in datasets.validation().items()},
+        "validation": {name: shards.folder.name for name, shards in plan.validation.items()},
     }
+    if plan.parent:
+        identity["parent"] = {"model": plan.parent.sha256, "tokenizer": experiment.parent.tokenizer}
     identity["trainer.loader.window_clips"] = experiment.trainer.loader.window_clips
     return dict(flatten(identity))
 
 
-def refuse_changes(run: RunFolder, identity: dict[str, Any]) -> None:
+def refuse_changes(plan: Plan) -> None:
     """Never overwrite a trained model, nor go on training it as another."""
+    run, identity = plan.run, identity_of(plan)
     if not (run.checkpoint.exists() or run.model.exists()):
         return
     before = (run.read_record() or {}).get("identity")
@@ -40,23 +48,32 @@ def refuse_changes(run: RunFolder, identity: dict[str, Any]) -> None:
     raise InputError(f"{run.path} holds {cause}. Choose another name=..., or delete the folder.")
 
 
-def begin_or_resume(run: RunFolder, experiment: Experiment, identity: dict[str, Any]) -> bool:
-    """Record the run's settings, and return whether it has steps left to take."""
+def begin_or_resume(plan: Plan, facts: dict[str, Any]) -> bool:
+    """Record the run's settings and `facts`, and return whether it has steps left to take."""
+    run, experiment = plan.run, plan.experiment
     with locked(run.path / "record"):
-        refuse_changes(run, identity)
-        record = run.read_record() or {}
+        refuse_changes(plan)
         has_weights = run.checkpoint.exists() or run.model.exists()
-        step = record.get("step", 0) if has_weights else 0
+        record = (run.read_record() if has_weights else None) or {}
+        step = record.get("step", 0)
         if step and record["best"] and not run.model.exists():
             raise InputError(f"{run.model} is missing. To train it again, delete {run.path}.")
-        if step >= experiment.trainer.max_steps:
-            return False
-        if step and not run.checkpoint.exists():
+        has_steps_left = step < experiment.trainer.max_steps
+        if not has_steps_left and not run.model.exists():
+            raise InputError(
+                f"{run.path} was never validated; raise trainer.max_steps above {step}"
+            )
+        if has_steps_left and step and not run.checkpoint.exists():
             raise InputError(
                 f"{run.checkpoint} is missing, so training cannot go on from step {step}"
             )
-        best = record["best"] if step else None
-        run.update_record(
-            identity=identity, config=experiment.model_dump(mode="json"), step=step, best=best
-        )
-        return True
+        if has_steps_left and is_first_process():
+            run.update_record(
+                identity=identity_of(plan),
+                config=experiment.model_dump(mode="json"),
+                step=step,
+                best=record.get("best"),
+                launches=[*record.get("launches", []), describe_launch(experiment, step)],
+                **facts,
+            )
+        return has_steps_left

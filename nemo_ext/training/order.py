@@ -1,22 +1,21 @@
 """The order of the training data, as a pure function of a seed and a position.
 
 Each source is an endless list: epoch after epoch, with its shards and their clips shuffled anew.
-Window k takes the next stretch of every source, in proportion to its weight, and Lhotse buckets
-that window into batches. Nothing carries over from one window to the next, so seeking costs one
-window however far training has come, and any rank can work out any batch on its own.
+Window k takes the next stretch of every source, in proportion to its weight, and is batched
+within Lhotse's duration buckets. Nothing carries over from one window to the next, so seeking costs
+one window however far training has come, and any rank can work out any batch on its own.
 """
 
 import math
 import random
-import warnings
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from lhotse import CutSet, MonoCut
-from lhotse.dataset.sampling import DynamicBucketingSampler
+from lhotse.dataset.sampling.dynamic_bucketing import estimate_duration_buckets
 
 from nemo_ext import settings
 from nemo_ext.curation.shards import ShardClip, ShardSet
@@ -28,6 +27,17 @@ _MAX_EMPTY_WINDOWS = 20
 class Position(NamedTuple):
     window: int = 0
     batch: int = 0
+
+
+@dataclass(frozen=True)
+class BatchLimit:
+    """A batch's padded seconds, where a clip counts as `seconds * (1 + growth * seconds)`."""
+
+    seconds: float
+    growth: float = 0.0  # attention and the RNNT lattice make long clips dearer
+
+    def n_clips(self, longest: float) -> int:
+        return max(1, int(self.seconds / (longest * (1 + self.growth * longest))))
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class Source:
 class DataOrder:
     sources: Sequence[Source]
     config: settings.Loader
+    limit: BatchLimit
     seed: int
     is_usable: Callable[[str], bool]  # of a clip's text
 
@@ -94,21 +105,18 @@ class DataOrder:
             return []
         rng = random.Random(f"{self.seed} {window}")
         rng.shuffle(clips)
-        # Each bucket ends in a partial batch, so give every bucket a few full ones.
-        n_batches = sum(clip.duration for clip in clips) / self.config.batch_seconds
-        n_buckets = min(self.config.n_buckets, math.ceil(n_batches / 3), len(clips))
-        with warnings.catch_warnings(action="ignore"):  # that the cuts are not lazy
-            sampler = DynamicBucketingSampler(
-                CutSet([MonoCut(str(i), 0, clip.duration, 0) for i, clip in enumerate(clips)]),
-                max_duration=self.config.batch_seconds,
-                num_buckets=n_buckets,
-                duration_bins=None if n_buckets > 1 else [math.inf],
-                buffer_size=len(clips),
-                sync_buckets=False,
-                world_size=1,
-                rank=0,
-                seed=rng.getrandbits(32),
-            )
-            batches = [[clips[int(cut.id)] for cut in cuts] for cuts in sampler]
-        rng.shuffle(batches)  # or the partial batches would all come last
+        # A bucket with only a batch or two in it would leave them half empty.
+        full_batches = sum(clip.duration for clip in clips) / self.limit.seconds
+        n_buckets = min(self.config.n_buckets, math.ceil(full_batches / 3), len(clips))
+        bounds = estimate_duration_buckets(clips, n_buckets) if n_buckets > 1 else []
+        buckets: dict[int, list[ShardClip]] = defaultdict(list)
+        for clip in clips:
+            buckets[bisect_right(bounds, clip.duration)].append(clip)
+        # Not Lhotse's sampler: it can overshoot its limit, and drops clips as its buckets run dry.
+        batches = []
+        for bucket in buckets.values():
+            size = self.limit.n_clips(max(clip.duration for clip in bucket))
+            n_batches = math.ceil(len(bucket) / size)
+            batches += [bucket[first::n_batches] for first in range(n_batches)]
+        rng.shuffle(batches)
         return batches

@@ -1,6 +1,7 @@
 """What happens between steps: logging, validation, and saving, always in that order."""
 
 import math
+import signal
 from collections import defaultdict
 from contextlib import ExitStack
 from typing import Any
@@ -9,10 +10,8 @@ from lightning.pytorch import Callback, Trainer
 from torch import Tensor
 
 from nemo_ext.console import Progress, log
-from nemo_ext.curation.shards import ShardSet
 from nemo_ext.models import hybrid
-from nemo_ext.run_folder import RunFolder
-from nemo_ext.settings import Experiment
+from nemo_ext.training.plan import Plan
 from nemo_ext.training.task import HybridTask
 from nemo_ext.training.validation import validate
 
@@ -20,9 +19,10 @@ from nemo_ext.training.validation import validate
 class Supervisor(Callback):
     """Validates in place of Lightning's loop, whose schedule a mid-epoch resume would shift."""
 
-    def __init__(self, experiment: Experiment, validation: dict[str, ShardSet]) -> None:
-        self._config, self._fold_case = experiment.trainer, experiment.evaluate.fold_case
-        self._run, self._validation = RunFolder(experiment.paths.run), validation
+    def __init__(self, plan: Plan) -> None:
+        self._config, self._fold_case = plan.experiment.trainer, plan.experiment.evaluate.fold_case
+        self._run, self._validation = plan.run, plan.validation
+        self._must_stop = False
         self._best: dict[str, float] | None = None
         self._recent: dict[str, list[Tensor | float]] = defaultdict(list)
         self._note = ""
@@ -35,16 +35,15 @@ class Supervisor(Callback):
         self._best = state_dict["best"]
 
     def on_train_start(self, trainer: Trainer, task: HybridTask) -> None:  # type: ignore[override]
+        # In place of Lightning's handler, which exits as if all were well and saves nothing.
+        signal.signal(signal.SIGTERM, self._ask_to_stop)
         if not trainer.is_global_zero:
             return
         step = trainer.global_step
         self._run.rewind_metrics(step)
-        n_parameters = sum(parameter.numel() for parameter in task.model.parameters())
         log.info(
-            f"{f'Resuming at step {step}:' if step else 'Training'} {n_parameters / 1e6:.1f}M "
-            f"parameters on {trainer.world_size} x {task.device.type} in {trainer.precision}. "
-            f"The learning rate peaks at {task.peak_learning_rate:.1e}, "
-            f"at step {task.optim.warmup_steps}."
+            f"{f'Resuming at step {step}' if step else 'Training'} "
+            f"on {trainer.world_size} x {task.device.type} in {trainer.precision}"
         )
         self._progress = self._stack.enter_context(
             Progress("Training", self._config.max_steps, step)
@@ -69,10 +68,21 @@ class Supervisor(Callback):
             if "loss" in metrics:
                 self._note = f"loss {metrics['loss']:.2f}"
             self._progress.advance(note=self._note)
-        if is_due(config.checkpoint_every_steps):
+        must_stop = trainer.strategy.reduce_boolean_decision(self._must_stop, all=False)
+        if must_stop or is_due(config.checkpoint_every_steps):
             trainer.save_checkpoint(self._run.checkpoint)
+            self.record(trainer)
+        if must_stop:
             if trainer.is_global_zero:
-                self._run.update_record(step=step, best=self._best)
+                log.info(f"Told to stop; saved step {step}. The same command resumes.")
+            raise SystemExit(128 + signal.SIGTERM)
+
+    def record(self, trainer: Trainer) -> None:
+        if trainer.is_global_zero:
+            self._run.update_record(step=trainer.global_step, best=self._best)
+
+    def _ask_to_stop(self, *_: Any) -> None:
+        self._must_stop = True
 
     def on_train_end(self, *_: Any) -> None:
         self._stack.close()

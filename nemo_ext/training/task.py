@@ -1,6 +1,8 @@
 """The Lightning module: one optimiser step of a NeMo hybrid model."""
 
 import random
+import signal
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -33,10 +35,6 @@ class HybridTask(LightningModule):
         self._ids: list[str] = []
         self._n_lost_in_a_row = 0
 
-    @property
-    def peak_learning_rate(self) -> float:
-        return self.optim.lr / (self.model.encoder.d_model * self.optim.warmup_steps) ** 0.5
-
     def configure_optimizers(self) -> Any:
         optim = self.optim
         optimizer = torch.optim.AdamW(
@@ -59,10 +57,13 @@ class HybridTask(LightningModule):
 
     def train_dataloader(self) -> DataLoader[Batch]:
         rank, world_size = self.trainer.global_rank, self.trainer.world_size
+        # Each rank has fitted batches to its own device, but all must cut the data alike.
+        self.order = replace(self.order, limit=self.trainer.strategy.broadcast(self.order.limit))
         return DataLoader(
             TrainingBatches(self.order, self.vocabulary, self.position, rank, world_size),
             batch_size=None,
             num_workers=self.order.config.n_workers,
+            worker_init_fn=_outlive_termination,
             pin_memory=self.device.type == "cuda",
         )
 
@@ -119,3 +120,8 @@ class HybridTask(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.position = Position(*checkpoint["data_position"])
+
+
+def _outlive_termination(_: int) -> None:
+    """A scheduler signals every process. The trainer still needs this one to end its step."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -27,9 +27,7 @@ def validate(task: HybridTask, sets: Mapping[str, ShardSet], fold_case: bool) ->
 
 
 def _error_rates(task: HybridTask, shards: ShardSet, fold_case: bool) -> dict[str, float]:
-    batches = list(
-        batched_by_length(shards, lambda clip: clip.duration, task.order.config.batch_seconds)
-    )
+    batches = list(batched_by_length(shards, lambda clip: clip.duration, task.order.limit.seconds))
     totals = dict.fromkeys(DECODERS, ErrorRate())
     # Shares may be uneven or empty: ranks meet only in the sum below, so no clip is counted twice.
     for clips in batches[task.global_rank :: task.trainer.world_size]:

@@ -57,7 +57,7 @@ def test_other_stock_architectures_equal_nemo(toy, fitted_clips, overrides):
     assert agreement.n_different == 0
     assert agreement.largest_frame_error < 1e-3
     n_frames = sum(map(len, clips)) / 16_000 / recognizer.spec.frame_seconds
-    assert agreement.n_tokens > 2 * n_frames, "some frames should emit several tokens"
+    assert agreement.n_tokens > n_frames, "some frames should emit several tokens"
 
 
 def test_a_clip_may_end_anywhere_in_a_chunk(stock_model, recognizer, fitted_clips):

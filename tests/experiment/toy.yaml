@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /data: synthetic
+  - override /logger: local
   - override /scale: tiny
 
 name: toy

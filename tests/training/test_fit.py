@@ -27,7 +27,7 @@ def test_a_tiny_model_learns_a_few_clips_on_both_heads(fitted):
 def test_the_saved_model_holds_the_averaged_weights_and_gives_the_logged_cer(toy):
     recipe = toy("trainer.max_steps=3", "optim.init=nemo")
     recipe.train()
-    task = build_task(recipe.experiment, recipe.datasets.training())
+    task = build_task(recipe.plan)
     task.load_state_dict(state(recipe))
     saved = read_checkpoint(recipe.run.model).weights
     assert not torch.equal(saved["joint.enc.weight"], task.model.joint.enc.weight)

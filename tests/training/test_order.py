@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nemo_ext.config import load_experiment
 from nemo_ext.curation.shards import ShardClip
 from nemo_ext.errors import InputError
-from nemo_ext.training.order import DataOrder, Position, Source
+from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
 
 LOADER = load_experiment("commonvoice").trainer.loader
 
@@ -40,9 +40,10 @@ class Shards:
         ]
 
 
-def order_of(*sources, seed=0, is_usable=bool, **changes):
-    loader = LOADER.model_copy(update={"batch_seconds": 40, "window_clips": 60, **changes})
-    return DataOrder([Source(s.name, s, weight) for s, weight in sources], loader, seed, is_usable)
+def order_of(*sources, seed=0, batch_seconds=40, **changes):
+    loader = LOADER.model_copy(update={"window_clips": 60, **changes})
+    sources = [Source(shards.name, shards, weight) for shards, weight in sources]
+    return DataOrder(sources, loader, BatchLimit(batch_seconds), seed, bool)
 
 
 def ids(batches):

@@ -1,0 +1,70 @@
+"""Where an experiment's corpora and their manifests are, prepared on demand."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from nemo_ext.corpora.prepare import is_current, manifest_path, prepare, read_report
+from nemo_ext.errors import InputError
+from nemo_ext.files import locked
+from nemo_ext.settings import Corpus
+from nemo_ext.sources.catalogue import source_of
+
+
+class CorpusFolders:
+    def __init__(self, corpora: Mapping[str, Corpus], root: Path) -> None:
+        self._corpora, self._root = corpora, root
+        self._current: set[str] = set()
+
+    def kind(self, name: str) -> str:
+        return self._corpora[name].kind or name
+
+    def is_present(self, name: str) -> bool:
+        source = self._source(name)
+        if source is None:
+            return read_report(self._folder(name)) is not None
+        return source.exists() or self.kind(name) == "synthetic"
+
+    def check_present(self, names: Iterable[str]) -> None:
+        missing = [self._advice(name) for name in sorted(names) if not self.is_present(name)]
+        if missing:
+            raise InputError(
+                ("\n  " if len(missing) > 1 else " ").join(["missing data:", *missing])
+            )
+
+    def prepared(self, name: str) -> Path:
+        """The folder of a corpus's manifests, prepared anew if its source or options changed."""
+        folder, source = self._folder(name), self._source(name)
+        if name not in self._current:
+            self.check_present([name])
+            kind, options = self.kind(name), self._corpora[name].options
+            with locked(folder):
+                if source and not is_current(kind, source, folder, options):
+                    prepare(kind, source, folder, options)
+            self._current.add(name)
+        return folder
+
+    def manifest(self, name: str, split: str) -> Path:
+        folder = self.prepared(name)
+        if not manifest_path(folder, split).exists():
+            splits = sorted(path.name.partition(".")[0] for path in folder.glob("*.jsonl.gz"))
+            raise InputError(f"{folder} has no split '{split}'; it has {', '.join(splits)}")
+        return manifest_path(folder, split)
+
+    def _folder(self, name: str) -> Path:
+        return self._corpora[name].manifests or self._root / "manifests" / name
+
+    def _source(self, name: str) -> Path | None:
+        """None if there is only what `kikitori prepare` may have left."""
+        usual = self._root / "sources" / name
+        is_there = usual.exists() or self.kind(name) == "synthetic"
+        return self._corpora[name].source or (usual if is_there else None)
+
+    def _advice(self, name: str) -> str:
+        if source := self._corpora[name].source:
+            return f"{name}: {source} does not exist"
+        kind, usual = self.kind(name), self._root / "sources" / name
+        verb = "fetches it" if source_of(kind).download else "says how to get it"
+        return (
+            f"{name}: `kikitori download {kind} {usual}` {verb}; "
+            f"or set data.corpora.{name}.source=FOLDER"
+        )
