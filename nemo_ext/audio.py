@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
+CHECKSUM_DIGITS = 16
+_ROUNDING_SECONDS = 1e-5
 
 Samples = NDArray[np.float32]
 
@@ -31,7 +33,7 @@ class AudioInfo:
     sample_rate: int
     n_samples: int
     n_channels: int
-    checksum: str  # the first 16 hex digits of the file's SHA-256
+    checksum: str  # the first hex digits of the file's SHA-256
 
     @property
     def seconds(self) -> float:
@@ -63,12 +65,14 @@ def measure_audio(file: AudioFile) -> AudioInfo:
     seconds = 0.0
     for frame in _decode(file):
         seconds += frame.samples / frame.rate
-    with _open(file) as source:
-        checksum = hashlib.file_digest(source, "sha256").hexdigest()[:16]
+        if frame.format.name in ("flt", "dbl"):  # float WAV; lossy decoders give planar formats
+            _require_finite(file, frame.to_ndarray())
+    with open_bytes(file) as source:
+        checksum = hashlib.file_digest(source, "sha256").hexdigest()[:CHECKSUM_DIGITS]
     return AudioInfo(frame.rate, round(seconds * frame.rate), frame.layout.nb_channels, checksum)
 
 
-def _open(file: AudioFile) -> io.BufferedReader | io.BytesIO:
+def open_bytes(file: AudioFile) -> io.BufferedReader | io.BytesIO:
     if file.span is None:
         return file.path.open("rb")
     with file.path.open("rb") as archive:
@@ -76,10 +80,14 @@ def _open(file: AudioFile) -> io.BufferedReader | io.BytesIO:
         return io.BytesIO(archive.read(file.span[1]))
 
 
+def _require_finite(file: AudioFile, samples: NDArray[np.generic]) -> None:
+    if not np.isfinite(samples).all():
+        raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
+
+
 def _mono(file: AudioFile, frame: av.AudioFrame, channel: int | None) -> Samples:
     channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
-    if not np.isfinite(channels).all():
-        raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
+    _require_finite(file, channels)
     if channel is None and channels.shape[1] > 1:
         return channels.mean(axis=1)
     return channels[:, channel or 0]
@@ -89,7 +97,7 @@ def _decode(file: AudioFile) -> Iterator[av.AudioFrame]:
     """Yield at least one frame, or raise."""
     seconds = 0.0
     try:
-        with _open(file) as source:
+        with open_bytes(file) as source:
             if isinstance(source, io.BufferedReader) and not source.peek(1):
                 raise AudioError(f"{file.path}: the file is empty")
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
@@ -97,9 +105,18 @@ def _decode(file: AudioFile) -> Iterator[av.AudioFrame]:
             with av.open(source, "r", options=options) as container:
                 if not container.streams.audio:
                     raise AudioError(f"{file.path}: the file has no audio track")
-                for frame in container.decode(audio=0):
+                stream, declared = container.streams.audio[0], 0.0
+                if container.format.name == "flac":
+                    # Unasked, FFmpeg ignores FLAC's checksums, and it skips frames it cannot find.
+                    stream.codec_context.options = {"err_detect": "crccheck+explode"}
+                    declared = float((stream.duration or 0) * (stream.time_base or 0))  # 0 if piped
+                for frame in container.decode(stream):
                     seconds += frame.samples / frame.rate
                     yield frame
+                if seconds < declared - _ROUNDING_SECONDS:
+                    raise AudioError(
+                        f"{file.path}: corrupt; only {seconds:.2f} of its {declared:.2f} s decode"
+                    )
     except av.FFmpegError as error:
         cause = f"corrupt after {seconds:.1f} s" if seconds else "corrupt, or not an audio file"
         raise AudioError(f"{file.path}: {cause} ({error.strerror})") from None

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -37,20 +38,51 @@ def test_tags_in_another_encoding_do_not_stop_the_audio(tmp_path):
     assert measure_audio(AudioFile(path)).seconds == pytest.approx(1, abs=0.1)
 
 
-def test_damage_in_the_middle_is_found(tmp_path):
+@pytest.mark.parametrize("read", [load_audio, measure_audio])
+@pytest.mark.parametrize(
+    ("span", "filling"),
+    [
+        (slice(60_000, 70_000), bytes(10_000)),
+        (slice(60_000, 60_002), b"xx"),
+        (slice(60_000, None), b""),
+    ],
+    ids=["zeroed", "two bytes", "cut short"],
+)
+def test_damage_in_the_middle_is_found(tmp_path, read, span, filling):
     soundfile.write(tmp_path / "a.flac", np.random.default_rng(0).uniform(-1, 1, 80_000), 16_000)
     content = bytearray((tmp_path / "a.flac").read_bytes())
-    content[60_000:70_000] = bytes(10_000)
+    content[span] = filling
     (tmp_path / "a.flac").write_bytes(content)
     with pytest.raises(AudioError, match="corrupt"):
-        measure_audio(AudioFile(tmp_path / "a.flac"))
+        read(AudioFile(tmp_path / "a.flac"))
 
 
+def test_a_flac_that_states_no_length_is_measured(tmp_path):
+    content = bytearray(write_tone(tmp_path / "a.flac").read_bytes())
+    content[22:26] = bytes(4)  # as an encoder leaves it when it writes to a pipe
+    (tmp_path / "a.flac").write_bytes(content)
+    assert measure_audio(AudioFile(tmp_path / "a.flac")).n_samples == 16_000
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.m4a", "aac"), ("a.opus", "libopus"), ("a.webm", "libopus"), ("a.mp3", "mp3")],
+)
+def test_padded_formats_are_not_taken_for_damaged(tmp_path, name, codec):
+    frame = av.AudioFrame.from_ndarray(tone(1.01, 48_000).T, format="flt", layout="mono")
+    frame.rate = 48_000
+    with av.open(tmp_path / name, "w") as container:
+        stream = container.add_stream(codec, 48_000, layout="mono")
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert measure_audio(AudioFile(tmp_path / name)).seconds == pytest.approx(1.01, abs=0.03)
+
+
+@pytest.mark.parametrize("read", [load_audio, measure_audio])
 @pytest.mark.parametrize(("samples", "message"), [([], "no samples"), ([0.0, np.nan], "NaN")])
-def test_unusable_samples_are_named(tmp_path, samples, message):
+def test_unusable_samples_are_named(tmp_path, read, samples, message):
     soundfile.write(tmp_path / "a.wav", samples, 16_000, "FLOAT")
     with pytest.raises(AudioError, match=message):
-        load_audio(tmp_path / "a.wav")
+        read(AudioFile(tmp_path / "a.wav"))
 
 
 def test_a_playlist_does_not_open_other_files(tmp_path):
