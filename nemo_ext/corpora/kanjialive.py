@@ -7,10 +7,10 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from nemo_ext.audio import AudioFile
-from nemo_ext.corpora.tofugu import to_katakana
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.tables import read_table
+from nemo_ext.text.morae import to_katakana
 
 SPLIT = "test"
 TABLE = "language-data/ka_data.csv"

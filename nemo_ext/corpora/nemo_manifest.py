@@ -27,6 +27,8 @@ def read(
     `offset`, `duration`, `id`, `speaker` and `split` are optional. A row with no `offset` is its
     whole file, whatever its `duration`: declared lengths are often rounded or wrong.
     """
+    if source.is_dir():
+        raise InputError(f"{source}: expected a NeMo manifest, which is one file; found a folder")
     yield from by_recording(_rows(source, split_name(split, "option split"), encoding))
 
 

@@ -8,19 +8,20 @@ from pathlib import Path
 from nemo_ext.audio import AudioFile
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
+from nemo_ext.text.morae import to_katakana
 
 SPLIT = "train"
 
 _NAME = re.compile("(?P<word>.+)【(?P<reading>[ぁ-ゖァ-ヴー〜]+)】")
 _AFFIX_MARK = "〜"
-_KATAKANA = {code: code + ord("ア") - ord("あ") for code in range(ord("ぁ"), ord("ゖ") + 1)}
 
 
 def read(source: Path) -> Iterator[Utterance | Rejection]:
-    """`source` is the top of the repository. The file names are the only transcripts."""
+    """`source`, or `tofugu` in it, is the repository. File names are the only transcripts."""
+    folder = source / "tofugu" if (source / "tofugu").is_dir() else source
     # Not lib/ogg, which lacks about 900 of the words. macOS may store ガ as カ and a mark.
     clips = {
-        unicodedata.normalize("NFC", path.stem): path for path in source.glob("lib/mp3/[!.]*.mp3")
+        unicodedata.normalize("NFC", path.stem): path for path in folder.glob("lib/mp3/[!.]*.mp3")
     }
     if not clips:
         raise InputError(f"{source}: expected lib/mp3/<word>【<reading>】.mp3; found no such file")
@@ -31,7 +32,3 @@ def read(source: Path) -> Iterator[Utterance | Rejection]:
             yield Utterance(name, SPLIT, AudioFile(path), word, custom=custom)
         else:
             yield Rejection(name, SPLIT, "malformed name", "expected <word>【<kana>】.mp3")
-
-
-def to_katakana(kana: str) -> str:
-    return kana.translate(_KATAKANA)

@@ -19,6 +19,11 @@ _VOWELS = {
 }
 # Spellings of one sound.
 _FOLDED = str.maketrans("ヲヂヅヰヱ", "オジズイエ")
+_KATAKANA = {code: code + ord("ア") - ord("あ") for code in range(ord("ぁ"), ord("ゖ") + 1)}
+
+
+def to_katakana(kana: str) -> str:
+    return kana.translate(_KATAKANA)
 
 
 def split_morae(katakana: str) -> list[str]:

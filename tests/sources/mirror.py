@@ -67,7 +67,7 @@ def archive(name, members):
             for member, content in members.items():
                 packed.writestr(member, content)
     else:
-        with tarfile.open(fileobj=buffer, mode=f"w:{kind}") as packed:
+        with tarfile.open(fileobj=buffer, mode=f"w:{kind.removeprefix('tar')}") as packed:
             for member, content in members.items():
                 info = tarfile.TarInfo(member)
                 info.size = len(content)

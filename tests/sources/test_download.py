@@ -10,7 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from nemo_ext.corpora import reader
+from nemo_ext.audio import open_bytes
+from nemo_ext.corpora import CORPORA, reader
 from nemo_ext.errors import InputError
 from nemo_ext.sources.catalogue import SOURCES, Download, File
 from nemo_ext.sources.download import CONNECTIONS, download, verify_download
@@ -260,16 +261,44 @@ UPSTREAM = {
         "balance_sentences.txt": "sentence_id\tsentence\tyomi\n001\t雨\tアメ\n",
         "PJS_corpus_ver1.1.zip": {"PJS_corpus_ver1.1/pjs001/pjs001_speech.wav": b"x"},
     },
+    "reazonspeech": {
+        "tsv/tiny.tsv": "000/a.flac\t雨\n",
+        "data/000.tar": {"000/a.flac": b"x"},
+    },
+    "fleurs": {
+        **{f"data/ja_jp/{split}.tsv": "\n" for split in ("train", "dev")},
+        "data/ja_jp/test.tsv": "1\t7.wav\t雨\t雨\t雨 |\t16000\tMALE\n",
+        **{f"data/ja_jp/audio/{s}.tar.gz": {f"{s}/7.wav": b"x"} for s in ("train", "dev", "test")},
+    },
+    "jsut": {
+        "jsut_ver1.1.zip": {
+            "jsut_ver1.1/LICENCE.txt": b"terms",
+            "jsut_ver1.1/basic5000/transcript_utf8.txt": "BASIC5000_0001:雨\n".encode(),
+            "jsut_ver1.1/basic5000/wav/BASIC5000_0001.wav": b"x",
+        }
+    },
+    "spreds": {
+        "SPREDS-D1.ver1.3.ja.tar.xz": {
+            "ver1.3/ja/segmented/LABEL/A-0001.label": "A-0001-1-1_1_1.wav\t雨\n".encode(),
+            "ver1.3/ja/segmented/WAVE/A-0001-1-1_1_1.wav": b"x",
+        }
+    },
 }
 
 
-@pytest.mark.parametrize("name", UPSTREAM)
-def test_a_reader_takes_what_the_download_leaves(mirror, monkeypatch, tmp_path, name):
+@pytest.mark.parametrize("name", [name for name in CORPORA if SOURCES[name].download])
+def test_a_reader_takes_the_folder_given_and_the_one_returned(
+    mirror, free_space, monkeypatch, tmp_path, name
+):
     for path, content in UPSTREAM[name].items():
         mirror.files[path] = content.encode() if type(content) is str else archive(path, content)
     source = SOURCES[name].model_copy(deep=True)
     files = source.download.files
     files[:] = [file.model_copy(update={"sha256": None}) for file in files]
     monkeypatch.setitem(SOURCES, name, source)
-    (clip,) = reader(name)(download(name, tmp_path, base_url=mirror.url))
-    assert (clip.text, clip.custom["reading"], clip.audio.path.read_bytes()) == ("雨", "アメ", b"x")
+    size = "tiny" if source.download.shards else None
+    folder = download(name, tmp_path, size=size, base_url=mirror.url, accept_terms=True)
+    (clip,) = reader(name)(folder)
+    assert list(reader(name)(tmp_path)) == [clip]
+    with open_bytes(clip.audio) as audio:
+        assert (clip.text, audio.read()) == ("雨", b"x")
