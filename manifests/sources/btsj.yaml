@@ -8,7 +8,7 @@ commercial_use: "no"
 publish_text: false
 publish_speakers: false
 instructions: |
-  1. Accept the terms and apply for access at https://mmsrv.ninjal.ac.jp/btsj
+  1. Accept the terms at https://mmsrv.ninjal.ac.jp/btsj
   2. Download the numbered folders that have audio. Many have none; the list is at
      https://mmsrv.ninjal.ac.jp/btsj/corpus.html
   3. Unpack them side by side.

@@ -1,7 +1,7 @@
 title: TEDxJP-10K
 version: "1.1"
 homepage: https://github.com/laboroai/TEDxJP-10K
-credit: Shintaro Ando and Hiromasa Fujihara, Laboro.AI; the TEDx speakers and subtitlers
+credit: 安藤慎太郎 and 藤原弘将, Laboro.AI; the TEDx speakers and subtitlers
 licence: Apache-2.0 (scripts and lists only)
 terms: The talks and subtitles are not part of the release, and stay under TED's and YouTube's terms.
 commercial_use: unknown

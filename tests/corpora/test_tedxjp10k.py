@@ -55,5 +55,6 @@ def test_another_layout_is_refused(folder):
 def test_the_list_of_videos_is_whole():
     videos = tedxjp10k_videos()
     assert len(videos) == 273
-    assert sum("-" in video for video in videos) == 39
+    assert sum("-" in video for video in videos) == 40
+    assert [video for video in videos if video.startswith("-")] == [A]
     assert all(video_id(video) == video for video in videos)
