@@ -1,48 +1,25 @@
 """Check a corpus's utterances against their audio, and write manifests and a report."""
 
-import inspect
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
-from nemo_ext.audio import AudioError, AudioFile, AudioInfo, measure_audio
 from nemo_ext.console import log, track
 from nemo_ext.corpora import reader
-from nemo_ext.corpora.cuts import Clip, to_cut
-from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.corpora.checks import Kept, check_rows
+from nemo_ext.corpora.inputs import Inputs, fingerprint_now
+from nemo_ext.corpora.options import parse_options
+from nemo_ext.corpora.utterance import Rejection
 from nemo_ext.errors import InputError
-from nemo_ext.files import (
-    fingerprint,
-    json_line,
-    read_document,
-    text_writer,
-    tree_state,
-    write_document,
-)
-from nemo_ext.parallel import batched, ordered_map
-from nemo_ext.text.normalize import normalize_for_scoring
+from nemo_ext.files import json_line, read_document, text_writer, write_document
 
 REPORT_VERSION = 1
 REPORT = "report.json"
 REJECTED = "rejected.jsonl"
-
-MIN_SECONDS = 0.1
-# Fast speech reaches about 12 morae a second, and a character is rarely less than half a mora.
-MAX_CHARACTERS_PER_SECOND = 25
-_END_TOLERANCE_SECONDS = 0.5  # subtitle times often overhang the end of the audio a little
-_ROWS_PER_JOB = 200
-
-
-class _Kept(NamedTuple):
-    id: str
-    split: str
-    seconds: float
-    line: str
 
 
 @dataclass
@@ -60,16 +37,10 @@ def prepare(
     corpus: str, source: Path, out: Path, options: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """Write `out/<split>.jsonl.gz`, the rejected rows, and last the report, which is returned."""
-    read, options = reader(corpus), dict(options or {})
-    known = list(inspect.signature(read).parameters)[1:]
-    if unknown := [name for name in options if name not in known]:
-        raise InputError(
-            f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(known) or 'none'}"
-        )
+    options = parse_options(corpus, options or {})
     old_splits = _splits_in(out)
-
-    jobs = batched(read(source.resolve(), **options), _ROWS_PER_JOB)
-    results = (result for job in ordered_map(_check_all, jobs) for result in job)
+    inputs = Inputs(corpus, source, out, options)
+    results = check_rows(inputs.watch(reader(corpus)(source.resolve(), **options)))
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     with ExitStack() as stack:
         manifests: dict[str, TextIO] = {}
@@ -90,13 +61,13 @@ def prepare(
             tally.seconds += result.seconds
         if not manifests:
             raise InputError(f"{source}: no usable utterance{example}")
+        # While the old report still names them, so that a kill cannot orphan them.
+        for split in old_splits - manifests.keys():
+            manifest_path(out, split).unlink(missing_ok=True)
         # From here the folder is in flux, and a folder without a report is unfinished.
         (out / REPORT).unlink(missing_ok=True)
 
-    for split in old_splits - manifests.keys():
-        manifest_path(out, split).unlink(missing_ok=True)
-    inputs = _inputs(corpus, source, out, options)
-    report = {"corpus": corpus, "inputs": inputs, **_summary(tallies.values())}
+    report = {"corpus": corpus, "inputs": inputs.fingerprint(), **_summary(tallies.values())}
     report["splits"] = {split: _summary([tally]) for split, tally in tallies.items()}
     write_document(out / REPORT, REPORT_VERSION, report)
     for split, summary in report["splits"].items():
@@ -113,19 +84,12 @@ def read_report(folder: Path) -> dict[str, Any] | None:
 def is_current(corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> bool:
     """Whether `prepare` would write what `out` already holds."""
     report = read_report(out)
-    if (
-        not report
-        or not source.exists()
-        or report.get("inputs") != _inputs(corpus, source, out, options)
-    ):
+    if not report or not source.exists():
         return False
-    return all(
-        manifest_path(out, name).exists() for name, s in report["splits"].items() if s["kept"]
+    splits = [name for name, summary in report.get("splits", {}).items() if summary["kept"]]
+    return all(manifest_path(out, name).exists() for name in splits) and (
+        report.get("inputs") == fingerprint_now(corpus, source, out, parse_options(corpus, options))
     )
-
-
-def _inputs(corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> str:
-    return fingerprint(corpus, dict(options), source.resolve(), tree_state(source, skip=out))
 
 
 def _splits_in(folder: Path) -> set[str]:
@@ -144,57 +108,16 @@ def _summary(tallies: Iterable[_Tally]) -> dict[str, Any]:
     }
 
 
-def _without_repeats(results: Iterable[_Kept | Rejection]) -> Iterator[_Kept | Rejection]:
+def _without_repeats(results: Iterable[Kept | Rejection]) -> Iterator[Kept | Rejection]:
     # A temporary table on disk: ReazonSpeech's 20 million ids would take gigabytes as a set.
     with closing(sqlite3.connect("")) as seen:
         seen.execute("CREATE TABLE ids (split, id, PRIMARY KEY (split, id)) WITHOUT ROWID")
         insert = "INSERT OR IGNORE INTO ids VALUES (?, ?)"
         for result in results:
             if (
-                isinstance(result, _Kept)
+                isinstance(result, Kept)
                 and not seen.execute(insert, (result.split, result.id)).rowcount
             ):
                 yield Rejection(result.id, result.split, "repeated id")
             else:
                 yield result
-
-
-def _check_all(rows: list[Utterance | Rejection]) -> list[_Kept | Rejection]:
-    measure = lru_cache(maxsize=1)(_measure)
-    return [row if isinstance(row, Rejection) else _check(row, measure(row.audio)) for row in rows]
-
-
-def _measure(audio: AudioFile) -> AudioInfo | AudioError:
-    try:
-        return measure_audio(audio)
-    except AudioError as error:
-        return error
-
-
-def _check(utterance: Utterance, info: AudioInfo | AudioError) -> _Kept | Rejection:
-    def reject(reason: str, detail: str = "") -> Rejection:
-        return Rejection(utterance.id, utterance.split, reason, detail)
-
-    if isinstance(info, AudioError):
-        return reject(
-            "corrupt audio" if utterance.audio.path.is_file() else "missing audio", str(info)
-        )
-    end = info.seconds if utterance.end is None else utterance.end
-    if not 0 <= utterance.start <= end <= info.seconds + _END_TOLERANCE_SECONDS:
-        return reject("outside its recording", f"{utterance.start}-{end} s of {info.seconds:.2f} s")
-    if (utterance.channel or 0) >= info.n_channels:
-        return reject("missing channel", f"the recording has {info.n_channels}")
-    seconds = min(end, info.seconds) - utterance.start
-    if utterance.start:
-        seconds = round(seconds, 6)
-    if seconds < MIN_SECONDS:
-        return reject("too short", f"{seconds:.3f} s")
-    n_characters = len(normalize_for_scoring(utterance.text))
-    if n_characters == 0:
-        return reject("no text")
-    if n_characters > MAX_CHARACTERS_PER_SECOND * seconds:
-        return reject(
-            "text too long for its audio", f"{n_characters} characters in {seconds:.2f} s"
-        )
-    line = json_line(to_cut(Clip(utterance, seconds), info))
-    return _Kept(utterance.id, utterance.split, seconds, line)

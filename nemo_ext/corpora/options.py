@@ -1,0 +1,47 @@
+"""A reader's options, from the strings of a command line or the values of a YAML file."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from nemo_ext.corpora import reader
+from nemo_ext.errors import InputError
+
+_CONFIG = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+def parse_options(corpus: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option of the reader, as the type that it declares. Paths come back absolute."""
+    _source, *parameters = inspect.signature(reader(corpus), eval_str=True).parameters.values()
+    defaults = {parameter.name: parameter.default for parameter in parameters}
+    if unknown := [name for name in given if name not in defaults]:
+        raise InputError(
+            f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(defaults) or 'none'}"
+        )
+    return defaults | {
+        p.name: _parse(given[p.name], p.annotation, f"{corpus} option {p.name}")
+        for p in parameters
+        if p.name in given
+    }
+
+
+def _parse(given: Any, annotation: Any, place: str) -> Any:
+    value = given
+    if isinstance(given, str):
+        if not given.strip():
+            raise InputError(f"{place}: the value is empty")
+        if any(get_origin(kind) is list for kind in (annotation, *get_args(annotation))):
+            value = given.replace(",", " ").split()
+    try:
+        value = TypeAdapter(annotation, config=_CONFIG).validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{place}: cannot be {given!r}. {error.errors()[0]['msg']}") from None
+    if isinstance(value, Path):
+        # Shells leave the ~ of `--option labels=~/x` as it is.
+        value = value.expanduser().resolve()
+        if not value.exists():
+            raise InputError(f"{place}: no such file or folder: {value}")
+    return value
