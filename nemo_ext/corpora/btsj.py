@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SPLIT = "train"
 AUDIO_SUFFIXES = (".wav", ".flac", ".m4a", ".mp3", ".wma")  # best first
+MIN_CONFIDENCE = 0.6
 
 _SERIAL_NUMBER = re.compile(r"\d{3}(?!\d)")
 
@@ -50,7 +51,7 @@ def read(
     source: Path,
     aligner: str = "nvidia/parakeet-tdt_ctc-0.6b-ja",
     device: Literal["auto", "cpu", "cuda"] = "auto",
-    min_confidence: float = 0.3,
+    min_confidence: float = MIN_CONFIDENCE,
     keep_overlap: bool = False,
 ) -> Iterator[Utterance | Rejection]:
     """`source` holds the downloaded conversation folders, at any depth."""
