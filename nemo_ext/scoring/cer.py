@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import jiwer
+from rapidfuzz.distance import Levenshtein
 
 from nemo_ext.errors import InputError
 from nemo_ext.text.normalize import normalize_for_scoring
+
+edit_distance = Levenshtein.distance  # of normalised text
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +39,7 @@ class Edit:
 
 def character_errors(reference: str, hypothesis: str, fold_case: bool = False) -> ErrorRate:
     reference, hypothesis = (normalize_for_scoring(t, fold_case) for t in (reference, hypothesis))
-    if reference == hypothesis:
-        return ErrorRate(0, len(reference))
-    output = jiwer.process_characters(reference, hypothesis)
-    return ErrorRate(output.substitutions + output.deletions + output.insertions, len(reference))
+    return ErrorRate(edit_distance(reference, hypothesis), len(reference))
 
 
 def character_edits(reference: str, hypothesis: str, fold_case: bool = False) -> list[Edit]:

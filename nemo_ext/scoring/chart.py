@@ -31,8 +31,8 @@ def line_chart(
     points = [point for line in kept.values() for point in line]
     if not points:
         return None
-    x_ticks, heights = _round_ticks(max(x for x, _ in points)), [y for _, y in points]
-    y_ticks = _round_ticks(max(heights))
+    x_ticks, heights = round_ticks(0, max(x for x, _ in points)), [y for _, y in points]
+    y_ticks = round_ticks(0, max(heights))
     if log_y:
         low = math.floor(math.log10(min(heights)))
         y_ticks = [
@@ -57,8 +57,9 @@ def _thin(line: Sequence[tuple[float, float]]) -> Sequence[tuple[float, float]]:
     return line[:: -max(1, len(line) // _MAX_POINTS)][::-1]  # from the end, to keep the last point
 
 
-def _round_ticks(largest: float) -> list[float]:
-    largest = largest or 1
-    unit = 10.0 ** math.floor(math.log10(largest / 5))
-    step = next(unit * n for n in (1, 2, 5, 10) if largest / (unit * n) <= 6)
-    return [step * n for n in range(math.ceil(largest / step) + 1)]
+def round_ticks(low: float, high: float) -> list[float]:
+    """A few round numbers that span `low` to `high`."""
+    high = high if high - low > 1e-9 else low + 1
+    unit = 10.0 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * n for n in (1, 2, 5, 10) if (high - low) / (unit * n) <= 6)
+    return [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]

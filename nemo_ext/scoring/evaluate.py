@@ -1,17 +1,17 @@
-"""Transcribe the test sets at every look-ahead, and save the hypotheses."""
+"""Transcribe the test sets under every condition, and save the hypotheses and the speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from nemo_ext import settings
 from nemo_ext.audio import AudioError, Samples
-from nemo_ext.console import Progress
+from nemo_ext.console import Progress, log
 from nemo_ext.corpora.cuts import Clip, load_clips
-from nemo_ext.engine.checkpoint import locate
-from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
-from nemo_ext.files import fingerprint, sha256
+from nemo_ext.files import fingerprint
 from nemo_ext.parallel import batched, batched_by_length
-from nemo_ext.scoring.hypotheses import Condition, HypothesisStore, TestSet
+from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet
+from nemo_ext.scoring.speed import draw_sample, measure_speed, setup_of
+from nemo_ext.scoring.systems import Condition, System, identify, load_system
 
 _CLIPS_IN_MEMORY = 1000
 
@@ -20,56 +20,69 @@ def decode_test_sets(
     config: settings.Evaluate, test_sets: Mapping[str, Sequence[Clip]], store: HypothesisStore
 ) -> list[TestSet]:
     """Decode what `store` lacks for this model and these clips."""
-    recognizer = Recognizer.load(config.model, config.device)
-    lookaheads = config.lookaheads_ms or recognizer.spec.lookaheads_ms
-    for lookahead_ms in lookaheads:
-        recognizer.spec.context(lookahead_ms)
-    conditions = [Condition(decoder, ms) for decoder in config.decoders for ms in lookaheads]
-    model_checksum = sha256(locate(config.model))
+    system, model = load_system(config.model, config.device), identify(config.model)
+    conditions = _chosen_conditions(system, config)
+
+    def inputs_of(clips: Sequence[Clip]) -> str:
+        return fingerprint(model, [(clip.checksum, clip.utterance) for clip in clips])
 
     saved = []
     for name, clips in test_sets.items():
-        test_set = TestSet.of(name, clips, conditions)
-        inputs = fingerprint(model_checksum, [(clip.checksum, clip.utterance) for clip in clips])
+        test_set, inputs = TestSet.of(name, clips, conditions), inputs_of(clips)
         if not store.holds(test_set, inputs):
-            store.save(
-                test_set, inputs, clips, _decode(recognizer, name, clips, lookaheads, config)
-            )
+            texts = _decode(system, name, clips, conditions, config.batch_seconds)
+            store.save(test_set, inputs, clips, texts)
         saved.append(test_set)
+
+    sample = draw_sample([c for clips in test_sets.values() for c in clips], config.batch_seconds)
+    setup = setup_of(system, config.batch_seconds)
+    inputs = fingerprint(inputs_of(sample), conditions, setup)
+    if store.speed(inputs) is None:
+        audio = [samples for _, samples in _load(sample)]
+        timings = measure_speed(system, audio, conditions, config.batch_seconds)
+        store.save_speed(inputs, {**setup, "timings": timings})
     return saved
 
 
+def _chosen_conditions(system: System, config: settings.Evaluate) -> list[Condition]:
+    offered = list(dict.fromkeys(condition.decoder for condition in system.conditions))
+    # `rnnt` stands for a model's autoregressive decoder, be it TDT or attention.
+    decoders = [d for kind in config.decoders for d in offered if (d == "ctc") == (kind == "ctc")]
+    if not decoders:
+        raise InputError(f"evaluate.decoders: {config.model} has only {', '.join(offered)}")
+    lookaheads = list(dict.fromkeys(condition.lookahead_ms for condition in system.conditions))
+    if config.lookaheads_ms and lookaheads == [None]:
+        log.warning(f"{config.model} does not stream, so evaluate.lookaheads_ms does not apply")
+    elif config.lookaheads_ms:
+        if lacking := [ms for ms in config.lookaheads_ms if ms not in lookaheads]:
+            has = ", ".join(map(str, lookaheads))
+            raise InputError(f"the model has no look-ahead of {lacking[0]} ms; it has {has}")
+        lookaheads = list(config.lookaheads_ms)
+    return list(dict.fromkeys(Condition(decoder, ms) for decoder in decoders for ms in lookaheads))
+
+
 def _decode(
-    recognizer: Recognizer,
+    system: System,
     name: str,
     clips: Sequence[Clip],
-    lookaheads: Sequence[int],
-    config: settings.Evaluate,
+    conditions: Sequence[Condition],
+    batch_seconds: float,
 ) -> dict[Condition, dict[str, str]]:
-    texts: dict[Condition, dict[str, str]] = {}
+    texts: dict[Condition, dict[str, str]] = {condition: {} for condition in conditions}
     with Progress(f"Evaluating {name}", len(clips)) as progress:
-        for batch in _batches(name, clips, config.batch_seconds):
-            for lookahead_ms in lookaheads:
-                decoded = recognizer.decode_batch(
-                    [s for _, s in batch], lookahead_ms, config.decoders
-                )
-                for decoder, tokens in decoded.items():
-                    ids = (clip.utterance.id for clip, _ in batch)
-                    found = zip(ids, map(recognizer.vocabulary.decode, tokens), strict=True)
-                    texts.setdefault(Condition(decoder, lookahead_ms), {}).update(found)
-            progress.advance(len(batch))
+        for group in batched(_load(clips), _CLIPS_IN_MEMORY):
+            for batch in batched_by_length(group, lambda pair: pair[0].seconds, batch_seconds):
+                ids = [clip.utterance.id for clip, _ in batch]
+                for condition, found in system.transcribe(
+                    [s for _, s in batch], conditions
+                ).items():
+                    texts[condition].update(zip(ids, found, strict=True))
+                progress.advance(len(batch))
     return texts
 
 
-def _batches(
-    name: str, clips: Sequence[Clip], seconds: float
-) -> Iterator[list[tuple[Clip, Samples]]]:
-    for group in batched(load_clips(clips), _CLIPS_IN_MEMORY):
-        loaded = []
-        for clip, samples in group:
-            if isinstance(samples, AudioError):  # leaving it out would give a CER of another set
-                raise InputError(
-                    f"test set {name}: {samples}. Restore it, or prepare the corpus again."
-                )
-            loaded.append((clip, samples))
-        yield from batched_by_length(loaded, lambda pair: pair[0].seconds, seconds)
+def _load(clips: Sequence[Clip]) -> Iterator[tuple[Clip, Samples]]:
+    for clip, samples in load_clips(clips):
+        if isinstance(samples, AudioError):  # leaving it out would give a CER of another set
+            raise InputError(f"a test clip: {samples}. Restore it, or prepare the corpus again.")
+        yield clip, samples

@@ -1,30 +1,24 @@
 """Saved hypotheses, from which every reported figure is computed.
 
 <folder>/<set>/reference.tsv        id<TAB>text, as the corpus has it
-<folder>/<set>/<decoder>-<ms>.tsv   id<TAB>text, as the model wrote it
+<folder>/<set>/<decoder>-<ms>.tsv   id<TAB>text, as the model wrote it; <ms> is `full` if offline
 <folder>/<set>/set.json             written last; what was decoded, and from which inputs
+<folder>/speed.json                 RTFx, and what it was measured on
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document, write_document
-from nemo_ext.scoring.transcripts import read_pairs, write_transcripts
+from nemo_ext.scoring.system import Condition
+from nemo_ext.scoring.transcripts import write_transcripts
 
 SET_VERSION = 1
-
-
-class Condition(NamedTuple):
-    decoder: str
-    lookahead_ms: int
-
-    @property
-    def file(self) -> str:
-        return f"{self.decoder}-{self.lookahead_ms}.tsv"
+SPEED_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -78,7 +72,7 @@ class HypothesisStore:
         folder = self.folder / test_set.name
         record = folder / "set.json"
         if not record.exists() or read_document(record, SET_VERSION)["inputs"] != inputs:
-            for stale in (record, *folder.glob("*-[0-9]*.tsv")):
+            for stale in (record, *folder.glob("*-*.tsv")):
                 stale.unlink(missing_ok=True)
         references = {clip.utterance.id: clip.utterance.text for clip in clips}
         write_transcripts(folder / "reference.tsv", references)
@@ -86,6 +80,26 @@ class HypothesisStore:
             write_transcripts(folder / condition.file, {id_: found[id_] for id_ in references})
         write_document(record, SET_VERSION, {"inputs": inputs, **test_set.summary()})
 
-    def pairs(self, name: str, condition: Condition) -> dict[str, tuple[str, str]]:
-        """(reference, hypothesis) by id."""
-        return read_pairs(self.folder / name / "reference.tsv", self.folder / name / condition.file)
+    def references(self, name: str) -> dict[str, str]:
+        return _read_saved(self.folder / name / "reference.tsv")
+
+    def hypotheses(self, name: str, condition: Condition) -> dict[str, str]:
+        return _read_saved(self.folder / name / condition.file)
+
+    def speed(self, inputs: str | None = None) -> dict[str, Any] | None:
+        """None if it has not been measured, or not from `inputs`."""
+        path = self.folder / "speed.json"
+        record = read_document(path, SPEED_VERSION) if path.exists() else None
+        return record["speed"] if record and inputs in (None, record["inputs"]) else None
+
+    def save_speed(self, inputs: str, speed: dict[str, Any]) -> None:
+        path = self.folder / "speed.json"
+        write_document(path, SPEED_VERSION, {"inputs": inputs, "speed": speed})
+
+
+def _read_saved(path: Path) -> dict[str, str]:
+    """Text by id. We wrote the file, and `read_transcripts` is too slow for millions of lines."""
+    try:
+        return dict(line.split("\t") for line in path.read_text("utf-8").split("\n") if line)
+    except ValueError:
+        raise InputError(f"{path}: not UTF-8 lines of id<TAB>text") from None

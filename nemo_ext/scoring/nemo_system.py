@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.errors import InputError
@@ -16,6 +16,8 @@ _MIN_SAMPLES = SAMPLE_RATE // 10  # NeMo cannot normalise the features of a sing
 
 
 class NemoSystem(System):
+    runtime = "NeMo"
+
     def __init__(self, path: Path, device: torch.device) -> None:
         self._model = model = restore(path, device)
         self.device = device
@@ -29,11 +31,8 @@ class NemoSystem(System):
             if self._is_hybrid:
                 decoders.append("ctc")
                 model.change_decoding_strategy(_greedy(model.cfg.aux_ctc.decoding), "ctc")
-        elif hasattr(model, "transf_decoder"):
-            decoders = ["attention"]
-            model.change_decoding_strategy(
-                OmegaConf.create({"strategy": "beam", "beam": {"beam_size": 1}})
-            )
+        elif hasattr(model, "transf_decoder"):  # as Canary, which has no Japanese prompt
+            raise InputError(f"{path}: only CTC, RNNT and TDT models of NeMo's can transcribe here")
         else:
             decoders = ["ctc"]
             model.change_decoding_strategy(_greedy(model.cfg.decoding))

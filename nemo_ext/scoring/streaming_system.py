@@ -13,10 +13,26 @@ from nemo_ext.scoring.system import Condition, System
 
 
 class StreamingSystem(System):
+    runtime = "kikitori on PyTorch"
+
     def __init__(self, path: Path, device: torch.device) -> None:
         self.recognizer, self.device = Recognizer.load(path, str(device)), device
         lookaheads = self.recognizer.spec.lookaheads_ms
         self.conditions = [Condition(d, ms) for d in get_args(Decoder) for ms in lookaheads]
+
+    def stream(self, clips: Sequence[Samples], condition: Condition) -> list[str]:
+        """As if live: one clip after another, each fed a chunk at a time."""
+        spec, texts = self.recognizer.spec, []
+        step = spec.context(condition.lookahead_ms).chunk * spec.subsampling * spec.hop
+        for clip in clips:
+            stream = self.recognizer.stream(
+                condition.lookahead_ms, cast(Decoder, condition.decoder)
+            )
+            for start in range(0, len(clip), step):
+                stream.feed(clip[start : start + step])
+            stream.finish()
+            texts.append(stream.text)
+        return texts
 
     def _transcribe(
         self, clips: Sequence[Samples], conditions: Sequence[Condition]

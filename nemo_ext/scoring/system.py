@@ -1,8 +1,8 @@
 """What every speech recogniser offers, whichever library runs it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nemo_ext.audio import Samples
 from nemo_ext.errors import InputError
@@ -17,6 +17,17 @@ class Condition(NamedTuple):
     decoder: str  # rnnt, tdt, ctc or attention
     lookahead_ms: int | None  # None if the model hears the whole clip first
 
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "Condition":
+        """Of a row in a report."""
+        return cls(record["decoder"], record["lookahead_ms"])
+
+    @classmethod
+    def parse(cls, name: str) -> "Condition":
+        """Of the name of its file, less the suffix."""
+        decoder, lookahead = name.split("-")
+        return cls(decoder, None if lookahead == "full" else int(lookahead))
+
     @property
     def file(self) -> str:
         return f"{self.decoder}-{'full' if self.lookahead_ms is None else self.lookahead_ms}.tsv"
@@ -29,6 +40,7 @@ class Condition(NamedTuple):
 class System(ABC):
     conditions: list[Condition]  # the default first
     device: "torch.device"
+    runtime: str  # the library that runs it
     precision = "float32"
 
     def transcribe(

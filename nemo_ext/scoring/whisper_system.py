@@ -23,6 +23,8 @@ _MAX_CLIPS = {"cpu": 8, "cuda": 32}
 
 
 class WhisperSystem(System):
+    runtime = "transformers"
+
     def __init__(self, model: str, device: torch.device) -> None:
         transformers_logging.set_verbosity_error()
         transformers_logging.disable_progress_bar()

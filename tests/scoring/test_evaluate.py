@@ -1,11 +1,17 @@
 import json
 import shutil
+from itertools import count
 
 import pytest
 
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
+from nemo_ext.scoring import speed
 from nemo_ext.scoring.chart import line_chart
+from nemo_ext.scoring.evaluate import decode_test_sets
+from nemo_ext.scoring.hypotheses import HypothesisStore
+from nemo_ext.scoring.report import write_report
+from nemo_ext.scoring.systems import load_system
 from tests.support import kikitori, write
 
 
@@ -27,16 +33,21 @@ def test_every_figure_can_be_scored_again_from_its_hypotheses(fitted, capsys):
         assert json.loads(scored.stdout) == {key: row[key] for key in ("errors", "total", "rate")}
     default = {row["set"]: row["rate"] for row in report["results"][::8]}
     assert default["fitted"] < 0.05 < default["home"]
-    assert report["mean"][0] == {
-        "decoder": "rnnt",
-        "lookahead_ms": 1040,
-        "rate": pytest.approx(sum(default.values()) / 6),
-    }
+    assert report["conditions"][0] == {"decoder": "rnnt", "lookahead_ms": 1040}
+    del default["fitted"]  # seen in training
+    assert report["mean"][0]["rate"] == pytest.approx(sum(default.values()) / 5)
+    timed = [(t["mode"], t["decoder"], t["lookahead_ms"]) for t in report["speed"]["timings"]]
+    assert timed == [
+        *(("batch", decoder, 1040) for decoder in ("rnnt", "ctc")),
+        *(("streaming", "rnnt", ms) for ms in (1040, 480, 80, 0)),
+    ]
     assert report["sets"]["home"] | {"hours": 0} == {
         "split": "test-home",
         "clips": 4,
         "hours": 0,
         "synthetic": True,
+        "corpus": "synthetic",
+        "held_out": True,
     }
     page = fitted.run.report.with_suffix(".html").read_text("utf-8")
     assert page.count("<polyline") == 4
@@ -50,14 +61,48 @@ def test_hypotheses_are_reused_until_the_model_changes(
     model = shutil.copy(fitted.run.model, tmp_path / "model.nemo")
     calls, decode_batch = [], Recognizer.decode_batch
     monkeypatch.setattr(Recognizer, "decode_batch", lambda *a: calls.append(1) or decode_batch(*a))
-    for _ in range(2):
-        evaluation(f"evaluate.model={model}").evaluate()
-        assert len(calls) == 5
+    evaluation(f"evaluate.model={model}").evaluate()
+    n_calls = len(calls)
+    evaluation(f"evaluate.model={model}").evaluate()
+    assert len(calls) == n_calls > 0
     other = toy("trainer.max_steps=1", run="other")
     other.train()
     shutil.copy(other.run.model, model)
     evaluation(f"evaluate.model={model}").evaluate()
-    assert len(calls) == 10
+    assert len(calls) == 2 * n_calls
+
+
+def test_whisper_goes_through_the_same_scorer(toy, whisper_folder, caplog):
+    recipe = toy("evaluate.model=openai/whisper-tiny", "evaluate.lookaheads_ms=[480]")
+    config, store = recipe.experiment.evaluate, HypothesisStore(recipe.run.hypotheses)
+    sets = {"home": recipe.datasets.test()["home"][:2]}
+    write_report(recipe.experiment, decode_test_sets(config, sets, store), store)
+    report = json.loads(recipe.run.report.read_bytes())
+    [row], [timing] = report["results"], report["speed"]["timings"]
+    assert (row["decoder"], row["lookahead_ms"], timing["mode"]) == ("attention", None, "batch")
+    assert row["rate"] < 0.5
+    assert report["model"]["hub_name"] == "openai/whisper-tiny"
+    assert "whole clip" in recipe.run.report.with_suffix(".html").read_text("utf-8")
+    assert "lookaheads_ms does not apply" in caplog.text
+    with pytest.raises(InputError, match="has only attention"):
+        decode_test_sets(config.model_copy(update={"decoders": ["ctc"]}), sets, store)
+
+
+def test_speed_is_audio_over_the_time_of_one_decoder(fitted, fitted_clips, monkeypatch):
+    system = load_system(str(fitted.run.model), "cpu")
+    clock, ticks, decode_batch = [0.0], count(), Recognizer.decode_batch
+
+    def timed(self, clips, lookahead_ms, decoders):
+        clock[0] += (
+            sum(map(len, clips)) / 16_000 * sum({"rnnt": 0.1, "ctc": 0.02}[d] for d in decoders)
+        )
+        return decode_batch(self, clips, lookahead_ms, decoders)
+
+    monkeypatch.setattr(Recognizer, "decode_batch", timed)
+    monkeypatch.setattr(speed, "perf_counter", lambda: clock[0] + next(ticks) * 1e-9)
+    clips = [samples for _, samples in fitted_clips[:3]]
+    timings = speed.measure_speed(system, clips, system.conditions[::4], batch_seconds=5)
+    assert [t["rtfx"] for t in timings if t["mode"] == "batch"] == pytest.approx([10, 50])
 
 
 def test_ids_and_text_stay_text_in_the_page(evaluation, fitted, tmp_path):
@@ -68,12 +113,14 @@ def test_ids_and_text_stay_text_in_the_page(evaluation, fitted, tmp_path):
         tmp_path / "ja" / "test.tsv",
         "path\tsentence\n<img src=x>.flac\t<script>悪いぬるぽ悪いぬるぽ悪いぬるぽ</script>\n",
     )
+    folders = f"source: '{tmp_path / 'ja'}', manifests: '{tmp_path / 'm'}'"
     recipe = evaluation(
-        f"+data.corpora.odd={{kind: commonvoice, source: '{tmp_path / 'ja'}', manifests: '{tmp_path / 'm'}'}}",
+        f"+data.corpora.odd={{kind: commonvoice, {folders}}}",
         "+data.test.odd.split=test",
     )
     recipe.evaluate()
     page = recipe.run.report.with_suffix(".html").read_text("utf-8")
+    assert json.loads(recipe.run.report.read_bytes())["sets"]["odd"]["corpus"] == "commonvoice"
     assert "&lt;img src=x&gt;" in page
     assert "<img" not in page
     assert "<script" not in page

@@ -6,7 +6,7 @@ import tarfile
 import numpy as np
 import pytest
 import torch
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 
 from nemo_ext.engine.device import choose_device
 from nemo_ext.errors import InputError
@@ -17,12 +17,14 @@ from tests.support import tone, write
 
 
 def variant(fitted, path, kind):
-    """Another of NeMo's classes, with all the fitted weights that fit it."""
+    """A kind of NeMo model that our engine does not run, with the fitted weights that fit it."""
     from nemo.collections.asr import models
 
     source = restore(fitted.run.model, torch.device("cpu"))
     config = OmegaConf.to_container(source.cfg, resolve=True)
     config["tokenizer"] = {"dir": str(fitted.run.tokenizer), "type": "bpe"}
+    del config["target"]  # the class
+    validation = config.pop("validation_ds")  # a constructor would open it
     weights, build = source.state_dict(), models.EncDecHybridRNNTCTCBPEModel
     if kind == "tdt":
         durations = [0, 1, 2]
@@ -31,7 +33,8 @@ def variant(fitted, path, kind):
         config["loss"] = {"loss_name": "tdt", "tdt_kwargs": {"durations": durations}}
         weights = {key: value for key, value in weights.items() if "joint_net" not in key}
     elif kind == "rnnt":
-        build, config["decoding"]["strategy"] = models.EncDecRNNTBPEModel, "alsd"
+        build = models.EncDecRNNTBPEModel
+        config["decoding"] |= {"strategy": "alsd", "beam": {"beam_size": 4}}
         del config["aux_ctc"]
     else:
         build = models.EncDecCTCModelBPE
@@ -39,6 +42,8 @@ def variant(fitted, path, kind):
         weights = {key.removeprefix("ctc_"): value for key, value in weights.items()}
         del config["joint"], config["aux_ctc"]
     model = build(OmegaConf.create(config))
+    with open_dict(model.cfg):
+        model.cfg.validation_ds = validation
     model.load_state_dict(weights, strict=False)
     model.save_to(str(path))
     return str(path)
@@ -61,6 +66,9 @@ def test_conditions_decode_as_the_recognizer_does(fitted, fitted_clips, recogniz
         c: [recognizer.transcribe([clip], c.lookahead_ms, c.decoder) for clip in clips]
         for c in conditions
     }
+    assert (
+        system.stream(clips, conditions[1]) == system.transcribe(clips, conditions)[conditions[1]]
+    )
     with pytest.raises(InputError, match="cannot decode as TDT; it offers RNNT 1040 ms"):
         system.transcribe(clips, [Condition("tdt", None)])
 
@@ -71,6 +79,7 @@ def test_other_nemo_models_transcribe(decoders, fitted, fitted_clips, tmp_path, 
     capfd.readouterr()
     system = load_system(model, "cpu")
     assert system.conditions == [Condition(decoder, None) for decoder in decoders]
+    assert system._model.cfg.decoding.strategy == "greedy_batch"
     said, clips = zip(*fitted_clips[:4], strict=True)
     texts = system.transcribe([*clips, tone(0.005)[:, 0]], system.conditions)
     rates = [total_errors(zip(said, texts[c][:-1], strict=True)).rate for c in system.conditions]
