@@ -1,0 +1,79 @@
+"""Folders that carry their own checksums, in the form that `sha256sum --check` reads."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nemo_ext.errors import InputError
+from nemo_ext.files import sha256, write_text
+
+CHECKSUMS = "SHA256SUMS"
+
+_LINE = re.compile(r"([0-9a-f]{64})  (.+)")
+
+
+def files_in(folder: Path) -> list[str]:
+    paths = (path for path in folder.rglob("*") if not path.is_dir() or path.is_symlink())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def read_checksums(folder: Path) -> dict[str, str]:
+    """By path under `folder`."""
+    path, checksums = folder / CHECKSUMS, {}
+    for number, line in enumerate(path.read_text("utf-8", "replace").splitlines(), 1):
+        entry = _LINE.fullmatch(line)
+        if not entry or Path(entry[2]).is_absolute() or ".." in Path(entry[2]).parts:
+            raise InputError(f"{path}, line {number}: expected a SHA-256 and a path in its folder")
+        checksums[entry[2]] = entry[1]
+    return checksums
+
+
+def checksum_faults(folder: Path) -> Iterator[str]:
+    checksums = read_checksums(folder)
+    for name, expected in checksums.items():
+        if not (folder / name).is_file():
+            yield f"{name} is missing"
+        elif sha256(folder / name) != expected:
+            yield f"{name} has changed"
+    for name in files_in(folder):
+        is_hidden = any(part.startswith(".") for part in Path(name).parts)  # git's, or the hub's
+        if name not in checksums and name != CHECKSUMS and not is_hidden:
+            yield f"{name} is not listed in {CHECKSUMS}"
+
+
+def refuse_foreign(folder: Path, index: str) -> None:
+    """Only a folder that we wrote, around a file named `index`, may be replaced."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, where a folder is to be written")
+    listed = read_checksums(folder) if (folder / CHECKSUMS).is_file() else {}
+    ours = {CHECKSUMS, *listed} if index in listed else set()
+    if others := [n for n in files_in(folder) if n not in ours and Path(n).name != ".DS_Store"]:
+        raise InputError(
+            f"{folder} would be replaced, but holds {others[0]}, which kikitori did not write "
+            "there. Move that away, or choose another folder."
+        )
+
+
+@contextmanager
+def checksummed_folder(folder: Path, index: str) -> Iterator[Path]:
+    """Yield an empty folder, which gets checksums and replaces `folder` if the block finishes."""
+    refuse_foreign(folder, index)
+    folder = folder.resolve()
+    # The names are fixed, so the next run clears what a killed one left.
+    partial, old = (folder.with_name(f".{folder.name}.{state}") for state in ("partial", "old"))
+    for leftover in (partial, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        lines = [f"{sha256(partial / name)}  {name}\n" for name in files_in(partial)]
+        write_text(partial / CHECKSUMS, "".join(lines))
+        refuse_foreign(folder, index)  # the block may have taken hours
+        if folder.exists():
+            folder.rename(old)
+        partial.rename(folder)
+    finally:
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)

@@ -1,0 +1,152 @@
+"""Compare open manifests with a local copy of their corpora. Each function yields what differs."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from nemo_ext.audio import CHECKSUM_DIGITS, AudioFile, open_bytes
+from nemo_ext.console import describe, track
+from nemo_ext.corpora.cuts import read_clips
+from nemo_ext.corpora.prepare import manifest_path, read_report
+from nemo_ext.curation.open_rows import Disclosure, WithheldDigest, audio_root, composed
+from nemo_ext.files import read_json_lines
+
+_FROM_CURATION = {"band", "teacher_cer"}  # a prepared corpus has neither
+
+
+def manifest_faults(
+    rows: Path, entry: Mapping[str, Any], disclosure: Disclosure, prepared: Path
+) -> Iterator[str]:
+    """`prepared` is the folder of the corpus's prepared manifests, or the one above it."""
+    manifest = _find_manifest(prepared, entry)
+    if not manifest:
+        yield f"{prepared} holds no prepared {entry['corpus']} with a split '{entry['split']}'"
+        return
+    digest, has_every_clip = WithheldDigest(), True
+    local = _load(manifest, disclosure)
+    try:
+        for number, row in enumerate(track(read_json_lines(rows), f"Comparing {rows.stem}"), 1):
+            query = "SELECT rowid, clip FROM clips WHERE key = ? ORDER BY rowid LIMIT 1"
+            if not (found := local.execute(query, (_key(row),)).fetchone()):
+                has_every_clip = False
+                yield f"{_name(row, number)} is not in your copy"
+                continue
+            local.execute("DELETE FROM clips WHERE rowid = ?", found[:1])
+            own, withheld, path, span = json.loads(found[1])
+            digest.add(withheld, AudioFile(Path(path), span))
+            keys = sorted((row.keys() | own.keys()) - _FROM_CURATION)
+            if changed := [key for key in keys if row.get(key) != own.get(key)]:
+                yield f"{_name(row, number)} differs in {', '.join(changed)}"
+        if entry["is_whole_split"]:
+            for number, clip in local.execute("SELECT rowid, clip FROM clips"):
+                yield f"only your copy has {_name(json.loads(clip)[0], number)}"
+    finally:
+        local.close()
+    try:
+        if has_every_clip and digest.finish() != entry["withheld_sha256"]:
+            yield "the withheld text or speakers differ from yours"
+    except OSError as error:
+        yield f"so small a set's withheld text is checked with its audio, but {describe(error)}"
+
+
+def _find_manifest(prepared: Path, entry: Mapping[str, Any]) -> Path | None:
+    for folder in (prepared / entry["corpus"], prepared):
+        manifest = manifest_path(folder, entry["split"])
+        if manifest.exists() and (read_report(folder) or {}).get("corpus") == entry["kind"]:
+            return manifest
+    return None
+
+
+def _load(manifest: Path, disclosure: Disclosure) -> sqlite3.Connection:
+    """A table on disk, since a curated set lists its clips by band, not in the corpus's order."""
+    root = audio_root(manifest) if disclosure.names else ""
+
+    def records() -> Iterator[tuple[str, str]]:
+        for clip in track(read_clips(manifest), f"Reading {manifest.name}"):
+            (row, withheld), audio = disclosure.split(clip, root), clip.utterance.audio
+            yield _key(row), json.dumps([row, withheld, str(audio.path), audio.span])
+
+    database = sqlite3.connect("")
+    database.execute("CREATE TABLE clips (key, clip)")
+    database.executemany("INSERT INTO clips VALUES (?, ?)", records())
+    database.execute("CREATE INDEX by_key ON clips (key)")
+    return database
+
+
+def _key(row: Mapping[str, Any]) -> str:
+    """Where ids are withheld, a clip is known by its place in its audio."""
+    return row.get("id") or str([row.get(k) for k in ("audio_checksum", "start", "channel")])
+
+
+def _name(row: Mapping[str, Any], number: int) -> str:
+    return row.get("id") or f"row {number}"
+
+
+class LocalAudio:
+    """The files under some folders, however deep, listed in a table on disk."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE files (name, path)")
+        files = ((os.fsencode(composed(p.name)), os.fsencode(p)) for p in _walk(folders))
+        self._database.executemany("INSERT INTO files VALUES (?, ?)", files)
+        self._database.execute("CREATE INDEX by_name ON files (name)")
+        self._checksum = lru_cache(maxsize=64)(_checksum)  # segments share their recording
+
+    def close(self) -> None:
+        self._database.close()
+
+    def faults(self, rows: Path) -> Iterator[str]:
+        for number, row in enumerate(track(read_json_lines(rows), f"Hashing {rows.stem}"), 1):
+            expected = row.get("audio_checksum")
+            if "audio" not in row:
+                query = "SELECT 1 FROM checksums WHERE checksum = ?"
+                if not self._hashed.execute(query, (expected,)).fetchone():
+                    yield f"no file has the audio of row {number}"
+            elif not (paths := self._ending_in(row["audio"])):
+                yield f"{row['audio']} is missing"
+            else:
+                span = row.get("tar_span") and tuple(row["tar_span"])
+                if all(self._checksum(AudioFile(path, span)) != expected for path in paths):
+                    yield f"the audio of {row['id']} differs, in {paths[0]}"
+
+    def _ending_in(self, relative: str) -> list[Path]:
+        name = os.fsencode(relative.rpartition("/")[2])
+        found = self._database.execute("SELECT path FROM files WHERE name = ?", (name,))
+        paths = (Path(os.fsdecode(path)) for (path,) in found)
+        return [path for path in paths if composed(path.as_posix()).endswith(f"/{relative}")]
+
+    @cached_property
+    def _hashed(self) -> sqlite3.Connection:
+        """Where file names are withheld, any file may be the one, so all of them are read."""
+        database = self._database
+        database.execute("CREATE TABLE checksums (checksum PRIMARY KEY) WITHOUT ROWID")
+        for (path,) in track(database.execute("SELECT path FROM files"), "Hashing every file"):
+            checksum = _checksum(AudioFile(Path(os.fsdecode(path))))
+            database.execute("INSERT OR IGNORE INTO checksums VALUES (?)", (checksum,))
+        return database
+
+
+def _walk(folders: Iterable[Path]) -> Iterator[Path]:
+    """Through links too, since corpora are often linked into place, but no folder twice."""
+    pending, seen = [folder.absolute() for folder in folders], set()
+    while pending:
+        folder = pending.pop()
+        if (real := folder.resolve()) not in seen:
+            seen.add(real)
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    if entry.is_dir():
+                        pending.append(Path(entry))
+                    elif entry.is_file():
+                        yield Path(entry)
+
+
+def _checksum(audio: AudioFile) -> str:
+    with open_bytes(audio) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:CHECKSUM_DIGITS]
