@@ -63,3 +63,12 @@ evaluate:
   batch_seconds: 300
   fold_case: false
   device: auto
+
+publish:
+  folder: ${paths.run}/published
+  upload: false # until this is true, nothing leaves the machine
+  hub_repo: null # owner/name on the Hugging Face Hub
+  private: true
+  wandb_project: null
+  harmless_paths: [] # beginnings of paths that may appear, such as one in a stock parent's tokenizer
+  max_quoted_characters: 7 # of a restricted transcript, in one of the tokenizer's pieces

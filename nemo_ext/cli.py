@@ -94,6 +94,38 @@ def train(
 
 
 @app.command()
+def publish(
+    experiment: Annotated[str, Argument(help="As it was given to train.")],
+    overrides: Annotated[
+        list[str] | None, Argument(help="Those of training, and such as publish.upload=true.")
+    ] = None,
+) -> None:
+    """Write a run's publishable folder; upload it only when told to."""
+    with command():
+        from nemo_ext.config import load_experiment
+        from nemo_ext.stages import Recipe
+
+        Recipe(load_experiment(experiment, overrides or ())).publish()
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, Argument(help="Open manifests, a published folder or a download.")],
+    manifests: Annotated[
+        Path | None, Option(help="Your prepared corpora, such as data/manifests, or one of them.")
+    ] = None,
+    audio: Annotated[
+        list[Path] | None, Option(help="A folder with your audio, at any depth. Repeatable.")
+    ] = None,
+) -> None:
+    """Check a folder against its checksums, and against your own corpora."""
+    with command():
+        from nemo_ext.publishing.verify import verify
+
+        verify(folder, manifests, audio or ())
+
+
+@app.command()
 def transcribe(
     audio: Annotated[list[Path], Argument(help="Audio or video files.", readable=False)],
     model: Annotated[str, Option(help="A .nemo file or a hub name.")],

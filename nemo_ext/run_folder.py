@@ -29,6 +29,11 @@ class RunFolder:
         return self.path / "tokenizer"
 
     @property
+    def manifests(self) -> Path:
+        """Its sets, in the form that may be published."""
+        return self.path / "manifests"
+
+    @property
     def hypotheses(self) -> Path:
         return self.path / "hypotheses"
 

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-Stage = Literal["manifests", "curate", "tokenizer", "train", "evaluate", "report"]
+Stage = Literal["manifests", "curate", "tokenizer", "train", "evaluate", "report", "publish"]
 Overlap = Literal["clip", "talk", "speaker", "sentence"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]  # becomes a file name
@@ -157,6 +157,22 @@ class Evaluate(Section):
     device: Literal["auto", "cpu", "cuda"]
 
 
+class Publish(Section):
+    folder: Path
+    upload: bool
+    hub_repo: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.-]*/[\w.-]+$")] | None
+    private: bool
+    wandb_project: Name | None
+    harmless_paths: list[Annotated[str, Field(min_length=2)]]
+    max_quoted_characters: PositiveInt
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.upload and not (self.hub_repo or self.wandb_project):
+            raise ValueError("upload is on, but neither hub_repo nor wandb_project is set")
+        return self
+
+
 class Experiment(Section):
     name: Name
     seed: NonNegativeInt
@@ -173,3 +189,4 @@ class Experiment(Section):
     trainer: Trainer
     logger: Logger
     evaluate: Evaluate
+    publish: Publish

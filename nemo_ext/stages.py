@@ -13,6 +13,7 @@ from nemo_ext.config import load_experiment, load_series
 from nemo_ext.console import command, log
 from nemo_ext.curation import tokenizer
 from nemo_ext.curation.datasets import Datasets
+from nemo_ext.curation.open_manifests import write_corpus_manifests, write_experiment_manifests
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, locked, try_lock
 from nemo_ext.parallel import is_first_process
@@ -26,7 +27,7 @@ from nemo_ext.training.identity import begin_or_resume, refuse_changes
 from nemo_ext.training.parent import ParentModel
 from nemo_ext.training.plan import Plan
 
-_FIRST_PROCESS_ONLY = ("evaluate", "report")
+_FIRST_PROCESS_ONLY = ("evaluate", "report", "publish")
 
 
 class Recipe:
@@ -50,11 +51,13 @@ class Recipe:
         data, corpora = self.experiment.data, self.datasets.corpora
         self.datasets.check_present(data.train, data.validation, data.test)
         for name in filter(corpora.is_present, data.corpora):
-            corpora.prepared(name)
+            out = self.experiment.paths.data / "open" / name
+            write_corpus_manifests(name, corpora.prepared(name), out)
 
     def curate(self) -> None:
         self.datasets.training()
         self.datasets.validation()
+        write_experiment_manifests(self.experiment, self.datasets, self.run.manifests)
 
     def tokenizer(self) -> None:
         plan, config, folder = self.plan, self.experiment.tokenizer, self.run.tokenizer
@@ -115,6 +118,11 @@ class Recipe:
         from nemo_ext.scoring.comparison import write_comparison
 
         write_comparison(self.experiment.paths.runs)
+
+    def publish(self) -> None:
+        from nemo_ext.publishing.publish import publish
+
+        publish(self.experiment, self.datasets)
 
 
 def run_series(name: str, overrides: Sequence[str]) -> None:

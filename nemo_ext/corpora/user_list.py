@@ -23,6 +23,7 @@ COLUMNS = {
     "text": "sentence transcript transcription テキスト 文 文章 書き起こし 文字起こし 発話内容",
     "id": "utt utt_id utterance_id 発話id",
     "speaker": "speaker_id speaker_name spk client_id 話者 話者id 話者名 発話者",
+    "talk": "talk_id session session_id",
     "split": "subset 分割",
     "start": "start_time start_(s) begin begin_time offset 開始 開始時間 開始時刻 開始(秒)",
     "end": "end_time end_(s) 終了 終了時間 終了時刻 終了(秒)",
@@ -78,6 +79,7 @@ def _utterance(source: Path, row: Row, split: str) -> Utterance | Rejection:
         audio=AudioFile(path),
         text=cells["text"].replace("\n", " "),
         speaker=cells.get("speaker") or None,
+        talk=cells.get("talk") or None,
         start=start,
         end=end,
     )

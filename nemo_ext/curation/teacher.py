@@ -136,8 +136,8 @@ class Teacher:
         system: System,
         progress: Progress,
     ) -> None:
-        texts, default = {}, system.conditions[0]
-        seconds = self.config.batch_seconds
+        texts: dict[int, str] = {}
+        default, seconds = system.conditions[0], self.config.batch_seconds
         for batch in batched_by_length(range(len(clips)), lambda n: clips[n].seconds, seconds):
             heard = system.transcribe([audio[n] for n in batch], [default])[default]
             texts.update(zip(batch, heard, strict=True))

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from lightning.fabric.plugins.environments import LightningEnvironment, TorchElasticEnvironment
 from lightning.pytorch import Trainer
-from lightning.pytorch.plugins.environments import LightningEnvironment, TorchElasticEnvironment
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.strategies import DDPStrategy
 
@@ -24,7 +24,7 @@ from nemo_ext.parallel import is_first_process
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training import memory
 from nemo_ext.training.data import collate
-from nemo_ext.training.loggers import close_loggers, open_loggers
+from nemo_ext.training.loggers import open_logger
 from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
 from nemo_ext.training.plan import Plan
 from nemo_ext.training.supervisor import Supervisor
@@ -61,16 +61,10 @@ def fit(plan: Plan) -> None:
     task = _checked_task(plan, trainer)
     if is_first_process():
         run.update_record(batch_limit=asdict(task.order.limit))
-        trainer.loggers = open_loggers(plan)
-    has_succeeded = False
-    try:
-        with warnings.catch_warnings():
-            # Advice for epochs and samplers, which this data order does not have.
-            warnings.filterwarnings("ignore", module="lightning")
-            trainer.fit(task, ckpt_path=run.checkpoint if run.checkpoint.exists() else None)
-        has_succeeded = True
-    finally:
-        close_loggers(trainer.loggers, has_succeeded)
+    with open_logger(plan) as supervisor.log_metrics, warnings.catch_warnings():
+        # Advice for epochs and samplers, which this data order does not have.
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer.fit(task, ckpt_path=run.checkpoint if run.checkpoint.exists() else None)
     supervisor.record(trainer)  # a kill may have come between the last checkpoint and its record
     trainer.strategy.barrier()
 

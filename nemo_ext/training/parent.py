@@ -51,7 +51,8 @@ class ParentModel:
             path = locate(model)
         except FileNotFoundError:
             raise InputError(
-                f"the model to fine-tune, {model}, does not exist. Train it, or set parent.model=..."
+                f"the model to fine-tune, {model}, does not exist. "
+                "Train it first, or set parent.model=..."
             ) from None
         _refuse_unfinished(path)
         config = read_config(path)

@@ -35,5 +35,6 @@ class Plan:
             for name, shards in self.training.items()
         ]
         start = self.parent.path if self.parent else "random weights"
-        rate = f"The learning rate peaks at {self.peak_learning_rate:.1e}, at step {optim.warmup_steps}."
-        return "\n".join([f"{self.experiment.name}, from {start}:", *lines, rate])
+        peak = f"{self.peak_learning_rate:.1e}, at step {optim.warmup_steps}"
+        lines.append(f"The learning rate peaks at {peak}.")
+        return "\n".join([f"{self.experiment.name}, from {start}:", *lines])

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from nemo_ext.console import Progress, log
 from nemo_ext.models import hybrid
+from nemo_ext.training.loggers import LogMetrics
 from nemo_ext.training.plan import Plan
 from nemo_ext.training.task import HybridTask
 from nemo_ext.training.validation import validate
@@ -22,6 +23,7 @@ class Supervisor(Callback):
     def __init__(self, plan: Plan) -> None:
         self._config, self._fold_case = plan.experiment.trainer, plan.experiment.evaluate.fold_case
         self._run, self._validation = plan.run, plan.validation
+        self.log_metrics: LogMetrics | None = None
         self._must_stop = False
         self._best: dict[str, float] | None = None
         self._recent: dict[str, list[Tensor | float]] = defaultdict(list)
@@ -63,8 +65,8 @@ class Supervisor(Callback):
         if trainer.is_global_zero:
             if metrics:
                 self._run.append_metrics({"step": step, **metrics})
-                for logger in trainer.loggers:
-                    logger.log_metrics(metrics, step)
+                if self.log_metrics:
+                    self.log_metrics(metrics, step)
             if "loss" in metrics:
                 self._note = f"loss {metrics['loss']:.2f}"
             self._progress.advance(note=self._note)

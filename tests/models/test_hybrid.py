@@ -3,30 +3,16 @@ import sys
 import tarfile
 
 import pytest
-import sentencepiece
 import torch
 
 from nemo_ext.config import load_experiment
 from nemo_ext.models import hybrid
-from tests.support import write
+from tools.bench_step import write_tokenizer
 
 
 def test_the_default_model_is_the_papers(tmp_path):
-    alphabet = [chr(0x4E00 + n) for n in range(4095)]
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(alphabet),
-        model_prefix=str(tmp_path / "tokenizer"),
-        model_type="char",
-        vocab_size=4096,
-        character_coverage=1.0,
-        add_dummy_prefix=False,
-        bos_id=-1,
-        eos_id=-1,
-        minloglevel=2,
-    )
-    write(tmp_path / "vocab.txt", "\n".join(alphabet))
     experiment = load_experiment("commonvoice")
-    model = hybrid.build_model(experiment.model, tmp_path)
+    model = hybrid.build_model(experiment.model, write_tokenizer(tmp_path))
 
     def millions(module):
         return round(sum(parameter.numel() for parameter in module.parameters()) / 1e6, 1)

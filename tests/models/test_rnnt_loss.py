@@ -111,7 +111,7 @@ def test_the_whole_training_loss_equals_nemos(fitted):
     from nemo_ext.training.data import collate
     from nemo_ext.training.fit import build_task
 
-    task = build_task(fitted.experiment, fitted.datasets.training())
+    task = build_task(fitted.plan)
     model = task.model.eval()
     batch = collate(list(fitted.datasets.training()["synthetic"])[:3], task.vocabulary)
     ours = hybrid.losses(model, batch.audio, batch.n_samples, batch.labels, batch.n_labels)

@@ -1,0 +1,122 @@
+"""Training as users start it, in processes that get killed or work together."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+
+from nemo_ext.engine.recognizer import Recognizer
+from nemo_ext.files import read_json_lines
+from nemo_ext.scoring.cer import total_errors
+from tests.support import recipe
+
+ROOT = Path(__file__).parents[2]
+TIMEOUT_SECONDS = 240
+
+
+def start(*command, **environment):
+    environment = {**os.environ, "OMP_NUM_THREADS": "1", **environment}
+    return subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True)
+
+
+def spied(overrides):
+    return (
+        "-m",
+        "tests.training.spy",
+        "experiment=tests/experiment/toy.yaml",
+        "stages=[train]",
+        *overrides,
+    )
+
+
+def exit_code(process):
+    try:
+        return process.wait(TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+
+
+def clips_by_step(run, rank=0):
+    return {row["step"]: row["ids"] for row in read_json_lines(run.path / f"clips-{rank}.jsonl")}
+
+
+def test_killed_and_terminated_runs_end_like_an_unbroken_one(toy_data, tmp_path):
+    settings = [
+        *toy_data,
+        "model.encoder={n_layers: 1, dropout: 0.1}",
+        "optim.context_warmup_steps=3",
+        "trainer={max_steps: 60, checkpoint_every_steps: 4, log_every_steps: 1}",
+        "trainer.loader.batch_seconds=10",
+    ]
+    overrides = [*settings, f"paths.run={tmp_path / 'broken'}"]
+    broken = recipe("toy", *overrides)
+
+    killed = start(sys.executable, *spied(overrides), KILL_IN_CHECKPOINT="8")
+    assert exit_code(killed) == -signal.SIGKILL
+    assert broken.run.read_record()["step"] == 4
+
+    terminated = start(sys.executable, *spied([*overrides, "trainer.loader.n_workers=1"]))
+    while terminated.poll() is None and len(broken.run.read_metrics()) < 9:
+        time.sleep(0.01)
+    os.killpg(terminated.pid, signal.SIGTERM)
+    assert exit_code(terminated) == 128 + signal.SIGTERM
+    assert broken.run.read_record()["step"] == max(clips_by_step(broken.run)) < 60
+
+    broken.train()
+    unbroken = recipe("toy", *settings, f"paths.run={tmp_path / 'unbroken'}")
+    unbroken.train()
+    # Not bit for bit: the processes above had one thread, which sums in another order.
+    first, second = (torch.load(r.run.checkpoint, weights_only=True) for r in (broken, unbroken))
+    assert first["data_position"] == second["data_position"]
+    assert first["lr_schedulers"] == second["lr_schedulers"]
+    for ours, theirs in zip(broken.run.read_metrics(), unbroken.run.read_metrics(), strict=True):
+        assert (ours["step"], ours["lr"]) == (theirs["step"], theirs["lr"])
+        assert ours["loss"] == pytest.approx(theirs["loss"], rel=1e-3)
+    average = "average.0"
+    torch.testing.assert_close(
+        first["state_dict"][average], second["state_dict"][average], atol=1e-4, rtol=0
+    )
+
+
+@pytest.mark.parametrize("launcher", ["lightning", "torchrun"])
+def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, toy_data, tmp_path):
+    overrides = [
+        *toy_data,
+        f"paths.data={tmp_path / 'data'}",
+        f"paths.run={tmp_path / 'run'}",
+        f"parent.model={fitted.run.model}",
+        "data.validation.synthetic.split=dev",
+        "+data.validation.seen={corpus: synthetic, split: train, limit: 7}",
+        "trainer={max_steps: 6, validate_every_steps: 3, loader: {batch_seconds: 7}}",
+    ]
+    local = recipe("toy", *overrides)
+    shards = local.datasets.training()["synthetic"]
+    assert shards.sizes == [5, 5, 2]
+    shards.shard(2)[0].tar.write_bytes(b"")
+
+    if launcher == "lightning":
+        processes = [start(sys.executable, *spied([*overrides, "trainer.devices=2"]))]
+    else:
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            endpoint = f"--rdzv-endpoint=127.0.0.1:{spare.getsockname()[1]}"
+        torchrun = sys.executable, "-m", "torch.distributed.run", "--nnodes=2", endpoint
+        command = spied([*overrides, "trainer.num_nodes=2"])
+        processes = [start(*torchrun, f"--node-rank={node}", *command) for node in (0, 1)]
+    assert [exit_code(process) for process in processes] == [0] * len(processes)
+
+    ranks = [clips_by_step(local.run, rank) for rank in (0, 1)]
+    dealt = [id_ for step in range(1, 7) for rank in ranks for id_ in rank[step]]
+    readable = [clip.id for number in (0, 1) for clip in shards.shard(number)]
+    assert sorted(dealt[:10]) == readable, "an epoch deals each clip to one rank, once"
+
+    recognizer, best = Recognizer.load(local.run.model), local.run.read_record()["best"]
+    for name, clips in local.datasets.validation().items():
+        pairs = [(clip.raw_text, recognizer.transcribe([clip.load()])) for clip in clips]
+        assert best[f"val_cer_rnnt/{name}"] == total_errors(pairs).rate

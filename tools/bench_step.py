@@ -1,0 +1,165 @@
+"""Whole optimiser steps under Lightning: ours, stock NeMo's, and the encoder's alone.
+
+The weights are random, which is our loss's worst case: it cannot yet rule out any alignment.
+"""
+
+import logging
+import resource
+import time
+import warnings
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import sentencepiece
+import torch
+
+from nemo_ext.audio import SAMPLE_RATE
+from nemo_ext.config import load_experiment
+from nemo_ext.files import write_text
+from nemo_ext.settings import Experiment
+
+CLIP_SECONDS = 10
+N_TOKENS = 35
+_N_PIECES = 4096
+_N_STEPS = 4  # the first warms up, and is not counted
+_PATIENCE_SECONDS = 20  # a slow setting stops early, after at least one counted step
+
+
+class Setting(NamedTuple):
+    kind: str  # ours, encoder, stock, or stock-fused: NeMo's joint and loss in sub-batches
+    precision: Any
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.precision}"
+
+
+class Timing(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+
+def write_tokenizer(folder: Path) -> Path:
+    """One of the paper's size."""
+    alphabet = [chr(0x4E00 + n) for n in range(_N_PIECES - 1)]
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(alphabet),
+        model_prefix=str(folder / "tokenizer"),
+        model_type="char",
+        vocab_size=_N_PIECES,
+        character_coverage=1.0,
+        add_dummy_prefix=False,
+        bos_id=-1,
+        eos_id=-1,
+        minloglevel=2,
+    )
+    write_text(folder / "vocab.txt", "\n".join(alphabet))
+    return folder
+
+
+def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
+    from lightning.pytorch import Trainer
+    from lightning.pytorch.callbacks import LambdaCallback
+
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    torch.manual_seed(0)
+    tensors = (
+        0.1 * torch.randn(n_clips, CLIP_SECONDS * SAMPLE_RATE),
+        torch.full((n_clips,), CLIP_SECONDS * SAMPLE_RATE),
+        torch.randint(_N_PIECES, (n_clips, N_TOKENS)),
+        torch.full((n_clips,), N_TOKENS),
+    )
+    build = {"ours": _ours, "encoder": _encoder}.get(setting.kind, _stock)
+    module, batch, options = build(load_experiment("pretrain"), tokenizer, setting, tensors)
+    ends: list[float] = []
+
+    def note_end(trainer: Trainer, *_: Any) -> None:
+        if module.device.type == "cuda":
+            torch.cuda.synchronize()
+        ends.append(time.perf_counter())
+        trainer.should_stop = ends[-1] - ends[0] > _PATIENCE_SECONDS
+
+    callbacks = [*options.pop("callbacks", []), LambdaCallback(on_train_batch_end=note_end)]
+    module.train_dataloader = lambda: [batch] * _N_STEPS
+    Trainer(
+        devices=1,
+        precision=setting.precision,
+        max_steps=_N_STEPS,
+        limit_val_batches=0,
+        callbacks=callbacks,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        **options,
+    ).fit(module)
+    n_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    if torch.cuda.is_available():
+        n_bytes = torch.cuda.max_memory_allocated()
+    return Timing(median(b - a for a, b in pairwise(ends)), n_bytes / 1e9)
+
+
+_Built = tuple[Any, Any, dict[str, Any]]  # a Lightning module, its batch, and trainer options
+
+
+def _ours(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> _Built:
+    from nemo_ext.models import hybrid
+    from nemo_ext.text.vocabulary import Vocabulary
+    from nemo_ext.training.data import Batch
+    from nemo_ext.training.order import BatchLimit, DataOrder
+    from nemo_ext.training.task import HybridTask
+
+    model = hybrid.build_model(experiment.model, tokenizer)
+    vocabulary = Vocabulary((tokenizer / "tokenizer.model").read_bytes())
+    order = DataOrder([], experiment.trainer.loader, BatchLimit(1), 0, bool)
+    audio, n_samples, labels, n_labels = tensors
+    batch = Batch(["noise"], [], audio, n_samples, labels, n_labels, [])
+    return HybridTask(model, vocabulary, order, experiment.optim), batch, {}
+
+
+def _stock(experiment: Experiment, tokenizer: Path, setting: Setting, tensors: Any) -> _Built:
+    """NeMo's own training step and moving average, with the same fused AdamW as ours."""
+    from nemo_ext.models import hybrid
+
+    # isort: split
+    from nemo.collections.common.callbacks import EMA
+
+    config, optim = experiment.model, experiment.optim
+    if setting.kind == "stock-fused":
+        config["joint"] |= {"fuse_loss_wer": True, "fused_batch_size": max(1, len(tensors[0]) // 4)}
+    model = hybrid.build_model(config, tokenizer)
+
+    def configure_optimizers() -> torch.optim.Optimizer:
+        model._optimizer = _adamw(model)
+        return model._optimizer
+
+    model.configure_optimizers = configure_optimizers
+    options = {"callbacks": [EMA(optim.ema_decay)], "gradient_clip_val": optim.clip_norm}
+    return model, tensors, options
+
+
+def _encoder(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> _Built:
+    """Features, the encoder forward and backward, and AdamW. No clipping and no moving average."""
+    from lightning.pytorch import LightningModule
+
+    from nemo_ext.models import hybrid
+
+    class EncoderOnly(LightningModule):
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = hybrid.build_model(experiment.model, tokenizer)
+
+        def training_step(self, batch: Any, _: int) -> torch.Tensor:
+            encoded, _ = self.model(input_signal=batch[0], input_signal_length=batch[1])
+            return (encoded * torch.randn_like(encoded)).mean()
+
+        def configure_optimizers(self) -> torch.optim.Optimizer:
+            return _adamw(self.model.encoder)
+
+    return EncoderOnly(), tensors, {}
+
+
+def _adamw(module: torch.nn.Module) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(module.parameters(), 1e-7, fused=True)
