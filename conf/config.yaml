@@ -35,6 +35,12 @@ curation:
   clips_per_chunk: 500 # the unit of work, and the most that a kill loses
   exclude_shared: [clip, talk, speaker] # with a test set; shared sentences are only counted
 
+# The paper's bands of teacher CER and their shares of the draws. Clips above the last are dropped.
+bands:
+  - {up_to: 0.01, weight: 0.65}
+  - {up_to: 0.05, weight: 0.25}
+  - {up_to: 0.20, weight: 0.10}
+
 shards:
   clips_per_shard: 1000
   keep_punctuation: true

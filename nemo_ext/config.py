@@ -35,7 +35,7 @@ def load_experiment(name: str, overrides: Sequence[str] = ()) -> Experiment:
             composed = compose("config", [*selection, *overrides])
         config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
         _check_model_keys(config.get("model", {}))
-        for key in ("schedule", "schedules"):  # they only feed other keys
+        for key in ("bands", "schedule", "schedules"):  # they only feed other keys
             config.pop(key, None)
         return Experiment.model_validate(config)
     except ValidationError as error:

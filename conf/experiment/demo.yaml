@@ -19,8 +19,5 @@ curation:
   teacher: ${parent.model}
 data:
   train:
-    synthetic:
-      bands:
-        - {up_to: 0.01, weight: 0.65}
-        - {up_to: 0.05, weight: 0.25}
-        - {up_to: 0.20, weight: 0.10}
+    # Not in bands: this teacher has learnt the right captions by heart, leaving the middle ones empty.
+    synthetic: {cer_below: 0.2}

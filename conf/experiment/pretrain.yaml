@@ -1,13 +1,10 @@
 # @package _global_
-# Pre-training on ReazonSpeech, stratified by the teacher's CER. Clips above the last band are dropped.
+# Pre-training on ReazonSpeech, stratified by the teacher's CER.
 name: pretrain
 data:
   train:
     reazonspeech:
       split: train
-      bands:
-        - {up_to: 0.01, weight: 0.65}
-        - {up_to: 0.05, weight: 0.25}
-        - {up_to: 0.20, weight: 0.10}
+      bands: ${bands}
   validation:
     reazonspeech: {split: dev, limit: 5000}

@@ -11,6 +11,12 @@ paths:
 curation:
   teacher: exp/demo/model.nemo
 
+# The sentences are so short that one error is already over 5%.
+bands:
+  - {up_to: 0.01, weight: 0.65}
+  - {up_to: 0.08, weight: 0.25}
+  - {up_to: 0.20, weight: 0.10}
+
 schedules:
   pretrain: {max_steps: 2000}
   finetune: {max_steps: 150}
@@ -20,7 +26,7 @@ tokenizer:
 
 data:
   corpora:
-    reazonspeech: {kind: synthetic, options: {seed: 1, train: 1000, dev: 50, test: 0, swapped_captions: 0.1}}
+    reazonspeech: {kind: synthetic, options: {seed: 1, train: 1000, dev: 50, test: 0, swapped_captions: 0.05, mistyped_captions: 0.3}}
     commonvoice: {kind: synthetic, options: {seed: 2, train: 60, dev: 20, test: 0, domain: weather}}
     tedxjp20h: {kind: synthetic, options: {seed: 3, train: 60, dev: 0, test: 0, domain: travel, swapped_captions: 0.1}}
     msr86k: {kind: synthetic, options: {seed: 4, train: 120, dev: 0, test: 0, domain: shopping, swapped_captions: 0.1}}

@@ -48,24 +48,39 @@ def read(
     seed: int = 0,
     domain: str | None = None,
     swapped_captions: float = 0.0,
+    mistyped_captions: float = 0.0,
 ) -> Iterator[Utterance]:
     """Synthesise that many sentences into the folder `source`, reusing clips already there.
 
     Each domain has its own test split, unless `domain` picks one. No sentence is spoken twice.
-    `swapped_captions` is the share of training clips that get another training clip's text.
+    To give curation work, those shares of the training clips get another clip's caption, or
+    one that lacks a character.
     """
-    if not 0 <= swapped_captions <= 1:
-        raise InputError(f"synthetic: swapped_captions is a share, not {swapped_captions}")
     sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed, domain)
     training = [sentence for sentence in sentences if sentence.split == "train"]
-    chosen = random.Random(seed).sample(training, round(swapped_captions * len(training)))
-    captions = {a.id: b.text for a, b in itertools.pairwise(chosen + chosen[:1]) if a != b}
+    wrong = _wrong_captions(training, swapped_captions, mistyped_captions, random.Random(seed))
     spoken = ordered_map(partial(_speak, folder=source), sentences)
     for utterance in track(spoken, "Synthesising", len(sentences)):
-        if utterance.id in captions:
-            custom = {**utterance.custom, "swapped_caption": True}
-            utterance = replace(utterance, text=captions[utterance.id], custom=custom)
+        if utterance.id in wrong:
+            fault, text = wrong[utterance.id]
+            utterance = replace(utterance, text=text, custom={**utterance.custom, fault: True})
         yield utterance
+
+
+def _wrong_captions(
+    sentences: list[Sentence], swapped_share: float, mistyped_share: float, rng: random.Random
+) -> dict[str, tuple[str, str]]:
+    """(fault, caption) by id."""
+    if min(swapped_share, mistyped_share) < 0 or swapped_share + mistyped_share > 1:
+        raise InputError("synthetic: the shares of wrong captions must add up to between 0 and 1")
+    swapped = rng.sample(sentences, round(swapped_share * len(sentences)))
+    pairs = itertools.pairwise(swapped + swapped[:1])
+    wrong = {a.id: ("swapped_caption", b.text) for a, b in pairs if a != b}
+    rest = [sentence for sentence in sentences if sentence.id not in wrong]
+    for sentence in rng.sample(rest, min(len(rest), round(mistyped_share * len(sentences)))):
+        letter = rng.choice([character for character in sentence.text if character.isalpha()])
+        wrong[sentence.id] = "mistyped_caption", sentence.text.replace(letter, "", 1)
+    return wrong
 
 
 def sentences_by_template() -> list[tuple[str, list[str]]]:

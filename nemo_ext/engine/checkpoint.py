@@ -97,7 +97,9 @@ def _download(repository: str, file: str | None) -> Path:
 
     try:
         # Unlike a listing of the repository, this falls back to the cache when offline.
-        folder = Path(snapshot_download(repository, allow_patterns=file or "*.nemo"))
+        # The config too, or the client warns when a repository has no .nemo file, as Whisper's.
+        wanted = [file or "*.nemo", "config.json"]
+        folder = Path(snapshot_download(repository, allow_patterns=wanted))
     except Exception as error:  # the hub client passes on those of its HTTP library
         cause = str(error).strip().partition("\n")[0]
         raise InputError(

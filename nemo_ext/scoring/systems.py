@@ -5,13 +5,10 @@ torch, NeMo and transformers are imported only when a model needs them.
 
 import hashlib
 import json
-import tarfile
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from nemo_ext.engine.checkpoint import locate
+from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.errors import InputError
 from nemo_ext.files import sha256
@@ -33,7 +30,7 @@ def load_system(model: str, device: str) -> System:
         from nemo_ext.scoring.whisper_system import WhisperSystem
 
         return WhisperSystem(str(Path(model).expanduser()), chosen)
-    if _can_stream(_nemo_config(path)):
+    if _can_stream(read_config(path)):
         from nemo_ext.scoring.streaming_system import StreamingSystem
 
         return StreamingSystem(path, chosen)
@@ -65,19 +62,6 @@ def _is_whisper(model: str) -> bool:
         return json.loads(Path(config).read_bytes())["model_type"] == "whisper"
     except Exception:  # whatever the cause, `locate` has the better message
         return False
-
-
-def _nemo_config(path: Path) -> dict[str, Any]:
-    """Without the weights, which may be gigabytes that NeMo would have to read again."""
-    try:
-        with tarfile.open(path) as archive:
-            member = next(m for m in archive if Path(m.name).name == "model_config.yaml")
-            return dict(yaml.safe_load(archive.extractfile(member) or ""))
-    except PermissionError:
-        raise
-    except Exception:  # tarfile, gzip and yaml have no error type in common
-        cause = "corrupt, or not a NeMo model" if path.stat().st_size else "the file is empty"
-        raise InputError(f"{path}: {cause}") from None
 
 
 def _can_stream(config: dict[str, Any]) -> bool:
