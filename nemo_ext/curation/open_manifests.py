@@ -140,7 +140,11 @@ def _update(
         },
         "rejected": {name: counts for name, counts in sorted(rejected.items()) if counts},
     }
-    origins = [(name, s, tree_state(s.manifest, skip=out)) for name, s in sets.items()]
+    # A curated folder is named after its inputs.
+    origins = [
+        (name, vars(s) | {"curated": s.curated and s.curated.folder}, tree_state(s.manifest, out))
+        for name, s in sets.items()
+    ]
     inputs = fingerprint(OPEN_VERSION, index, origins, other_inputs)
 
     def state() -> str:
