@@ -1,0 +1,1 @@
+"""A finished run, as a folder that is fit to publish, and its upload."""
