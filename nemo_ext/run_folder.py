@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nemo_ext.errors import InputError
 from nemo_ext.files import json_line, read_document, write_document, write_text
 
 RECORD_VERSION = 1
@@ -52,6 +53,15 @@ class RunFolder:
 
     def read_record(self) -> dict[str, Any] | None:
         return read_document(self._record, RECORD_VERSION) if self._record.exists() else None
+
+    def refuse_unfinished(self, advice: str) -> None:
+        """A run writes its best model so far as it goes, which must not pass for the final one."""
+        if record := self.read_record():
+            step, max_steps = record["step"], record["config"]["trainer"]["max_steps"]
+            if step < max_steps:
+                raise InputError(
+                    f"{self.path} has reached only step {step} of {max_steps}. {advice}"
+                )
 
     def update_record(self, **fields: Any) -> None:
         write_document(self._record, RECORD_VERSION, {**(self.read_record() or {}), **fields})

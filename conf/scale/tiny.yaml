@@ -24,8 +24,8 @@ tokenizer:
   max_piece_length: 1
 
 schedules:
-  pretrain: {lr: 0.45, warmup_steps: 200, context_warmup_steps: 800, max_steps: 3000}
-  finetune: {lr: 0.15, warmup_steps: 50, max_steps: 750}
+  pretrain: {lr: 0.45, warmup_steps: 200, context_warmup_steps: 800, max_steps: 2750}
+  finetune: {lr: 0.15, warmup_steps: 50, max_steps: 1000}
 
 trainer:
   validate_every_steps: 250

@@ -7,6 +7,7 @@ its internals are gathered here.
 import logging
 import os
 import sys
+import tarfile
 import warnings
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ with redirect_stdout(sys.stderr), warnings.catch_warnings():
 
     nemo_logging.setLevel(os.environ.get("KIKITORI_NEMO_LOG", "ERROR"))
     from nemo.collections.asr.models import EncDecHybridRNNTCTCBPEModel as HybridModel
+    from nemo.core.connectors.save_restore_connector import SaveRestoreConnector
     from nemo.core.optim.lr_scheduler import NoamAnnealing
 
 __all__ = ["HybridModel", "NoamAnnealing"]
@@ -108,10 +110,19 @@ def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, li
     }
 
 
+class _AnonymousArchive(SaveRestoreConnector):
+    """NeMo's tar headers carry the login name of whoever saved the model."""
+
+    @staticmethod
+    def _make_nemo_file_from_folder(filename: str, source_dir: str) -> None:
+        with tarfile.open(filename, "w:") as tar:
+            tar.add(source_dir, ".", filter=lambda m: m.replace(uid=0, gid=0, uname="", gname=""))
+
+
 def save_model(model: HybridModel, path: Path) -> None:
     # NeMo records the tokenizer's folder, which would put a home path into a published file.
     model.cfg.tokenizer.dir = "tokenizer"
     with open_dict(model.cfg):  # we bring our own loader, but stock `transcribe` reads this section
         model.cfg.validation_ds = {"manifest_filepath": None, "sample_rate": model.cfg.sample_rate}
     with atomic_path(path) as partial:
-        model.save_to(str(partial))
+        _AnonymousArchive().save_to(model, str(partial.resolve()))

@@ -10,8 +10,7 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import check_version, read_document, sha256
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.hypotheses import HypothesisStore
-from nemo_ext.scoring.runs import REPORT_VERSION
-from nemo_ext.scoring.scores import score_set
+from nemo_ext.scoring.runs import REPORT_VERSION, read_run
 from nemo_ext.scoring.system import Condition
 from nemo_ext.settings import Experiment
 from nemo_ext.training.provenance import LINEAGE_KEY, LINEAGE_VERSION, manifest_checksums
@@ -69,29 +68,21 @@ class FinishedRun:
         }
         if name := _first_difference(reported, wanted):
             raise InputError(f"{self.folder.report} and data.test differ in {name}. {_EVALUATE}")
-        fold_case = self.report["normalizer"]["fold_case"]
         for name, clips in datasets.test().items():
             said = {clip.utterance.id: clip.utterance.text.split() for clip in clips}
             if said != {id_: text.split() for id_, text in store.references(name).items()}:
                 raise InputError(f"test set {name} has changed since it was scored. {_EVALUATE}")
-            scores = score_set(store, name, self.conditions, fold_case, sets[name]["synthetic"])
-            for row in (row for row in self.report["results"] if row["set"] == name):
-                if scores.total(Condition.of(row)).errors != row["errors"]:
-                    raise InputError(
-                        f"{row['hypotheses']} does not give the figure in {self.folder.report}. "
-                        f"Delete {store.folder / name}, and evaluate again."
-                    )
+        try:
+            read_run(self.folder)
+        except InputError as error:
+            raise InputError(f"{error}. Delete {store.folder}, and evaluate again.") from None
 
 
 def _finished_record(folder: RunFolder) -> dict[str, Any]:
     record = folder.read_record()
     if not record:
         raise InputError(f"{folder.path} holds no training run. Train it first.")
-    step, max_steps = record["step"], record["config"]["trainer"]["max_steps"]
-    if step < max_steps:
-        raise InputError(
-            f"{folder.path} has reached only step {step} of {max_steps}. Finish training first."
-        )
+    folder.refuse_unfinished("Finish training first.")
     return record
 
 

@@ -1,6 +1,5 @@
 """Send a published folder to the Hugging Face Hub, or to wandb. Each client finds its own key."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
 from nemo_ext.publishing import layout
+from nemo_ext.tracking import start_wandb
 
 _OUR_FOLDERS = tuple(
     f"{name.partition('/')[0]}/" for name in (layout.MANIFESTS, layout.EVALUATION, layout.METRICS)
@@ -55,34 +55,15 @@ def upload_to_hub(folder: Path, files: Sequence[str], repo: str, private: bool, 
 
 def upload_to_wandb(folder: Path, files: Sequence[str], project: str, name: str, logs: Path) -> str:
     """As a model artifact; without a key, offline in `logs`. Return where it went, in words."""
-    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-    os.environ.setdefault("WANDB_SILENT", "true")
     import wandb
 
-    # By default wandb also sends the console, the command line, paths and the git remote.
-    settings = wandb.Settings(
-        console="off",
-        disable_git=True,
-        save_code=False,
-        host="",
-        x_disable_meta=True,
-        x_disable_stats=True,
-        x_disable_machine_info=True,
-        x_save_requirements=False,
-    )
     try:
-        is_online = wandb.login(prompt=False, verify=True)
-        artifact = wandb.Artifact(re.sub(r"[^\w.-]", "-", name, flags=re.ASCII), type="model")
-        for file in files:
-            artifact.add_file(str(folder / file), file)
-        with wandb.init(
-            project=project,
-            name=f"publish-{name}",
-            job_type="publish",
-            dir=logs,
-            mode=None if is_online else "offline",
-            settings=settings,
+        with start_wandb(
+            logs, must_log_in=True, project=project, name=f"publish-{name}", job_type="publish"
         ) as run:
+            artifact = wandb.Artifact(re.sub(r"[^\w.-]", "-", name, flags=re.ASCII), type="model")
+            for file in files:
+                artifact.add_file(str(folder / file), file)
             logged = run.log_artifact(artifact)
             if not run.offline:
                 logged.wait()

@@ -45,7 +45,7 @@ def read_runs(folder: Path) -> tuple[dict[str, Run], dict[str, str]]:
     for path in track(paths, "Scoring runs", len(paths)):
         name = path.parent.name
         try:
-            if run := _read_run(RunFolder(path.parent)):
+            if run := read_run(RunFolder(path.parent)):
                 runs[name] = run
         except InputError as error:
             left_out[name] = str(error)
@@ -66,7 +66,7 @@ def read_runs(folder: Path) -> tuple[dict[str, Run], dict[str, str]]:
     return runs, left_out
 
 
-def _read_run(folder: RunFolder) -> Run | None:
+def read_run(folder: RunFolder) -> Run | None:
     report = json.loads(folder.report.read_bytes())
     if not isinstance(report, dict) or report.get("kind") != REPORT_KIND:
         return None

@@ -54,7 +54,8 @@ class ParentModel:
                 f"the model to fine-tune, {model}, does not exist. "
                 "Train it first, or set parent.model=..."
             ) from None
-        _refuse_unfinished(path)
+        if path == (run := RunFolder(path.parent)).model:
+            run.refuse_unfinished(f"Finish it, or copy {path.name} elsewhere to use it as it is.")
         config = read_config(path)
         try:
             ModelSpec.from_nemo(config)
@@ -79,15 +80,3 @@ class ParentModel:
         config.aux_ctc.decoder.num_classes = -1  # for NeMo to fill in from the tokenizer
         container: Any = OmegaConf.to_container(config)
         return container
-
-
-def _refuse_unfinished(path: Path) -> None:
-    """A run writes its best model so far as it goes, which must not pass for the final one."""
-    run = RunFolder(path.parent)
-    if path == run.model and (record := run.read_record()):
-        step, max_steps = record["step"], record["config"]["trainer"]["max_steps"]
-        if step < max_steps:
-            raise InputError(
-                f"{run.path} has reached only step {step} of {max_steps}. "
-                f"Finish it, or copy {path.name} elsewhere to fine-tune it as it is."
-            )

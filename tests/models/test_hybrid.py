@@ -35,9 +35,10 @@ print(ASRModel.restore_from(sys.argv[1]).transcribe([sys.argv[2]], verbose=False
     assert subprocess.check_output(command, text=True).splitlines()[-1] == clip.text
 
 
-def test_a_checkpoint_names_no_local_path(fitted):
+def test_a_checkpoint_names_no_local_path_or_user(fitted):
     with tarfile.open(fitted.run.model) as archive:
         config = archive.extractfile("./model_config.yaml").read().decode()
+        assert {member.uname for member in archive} == {""}
     assert "tokenizer.model" in config
     assert str(fitted.run.path.parent) not in config
 

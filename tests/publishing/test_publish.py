@@ -148,7 +148,7 @@ def test_a_corpus_that_changed_after_training_is_refused(restricted, tmp_path):
 def test_hypotheses_that_no_longer_give_the_figure_are_refused(restricted):
     saved = restricted.path / "hypotheses" / "weather"
     shutil.copy(saved / "reference.tsv", saved / "ctc-1040.tsv")
-    assert_refused(restricted, "weather/ctc-1040.tsv does not give the figure")
+    assert_refused(restricted, "weather/ctc-1040.tsv no longer gives the figure")
 
 
 def test_only_an_earlier_publication_is_replaced(open_run, tmp_path):
