@@ -13,11 +13,13 @@ INSTALLED := .venv/.installed
 OVERRIDES = $(if $(GPUS),trainer.devices=$(GPUS)) $(if $(NODES),trainer.num_nodes=$(NODES)) $(ARGS)
 # On one node, Lightning starts the ranks.
 TORCHRUN = $(BIN)/torchrun --nnodes $(NODES) --node-rank $(NODE_RANK) \
-	--nproc-per-node $(or $(GPUS),1) --rdzv-endpoint $(MASTER)
-LAUNCH = $(if $(NODES),$(TORCHRUN),$(BIN)/python)
+	--nproc-per-node $(or $(GPUS),1) --rdzv-endpoint $(MASTER) --shutdown-timeout 170
+TRAIN := recipes.train
+# With exec, make outlives the trainer after a SIGTERM, so a scheduler lets it save.
+LAUNCH = exec $(if $(NODES),$(TORCHRUN),$(BIN)/python)
 
 BEFORE_TRAINING := manifests curate tokenizer preflight
-AFTER_TRAINING := evaluate report publish
+AFTER_TRAINING := evaluate export report publish
 TRAINING := demo pretrain finetune mixtures factorial
 
 .PHONY: help install test bench lock train $(BEFORE_TRAINING) $(TRAINING) $(AFTER_TRAINING)
@@ -44,6 +46,7 @@ train: ## Run any EXPERIMENT's stages, or resume
 mixtures: ## The paper's five fine-tuning mixtures
 factorial: ## The paper's 2x2 study
 evaluate: ## CER by test set, decoder and look-ahead
+export: ## Write the model as a folder for the fast runtime
 report: ## The paper's tables, from every evaluated run
 publish: ## Write a folder that is fit to publish; uploads only when told to
 
@@ -52,10 +55,10 @@ $(BEFORE_TRAINING): $(INSTALLED)
 	$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),pretrain) $(OVERRIDES)
 
 $(TRAINING): $(INSTALLED)
-	$(LAUNCH) -m recipes.train experiment=$(or $(EXPERIMENT),$@) $(OVERRIDES)
+	$(LAUNCH) -m $(TRAIN) experiment=$(or $(EXPERIMENT),$@) $(OVERRIDES)
 
 train: $(INSTALLED)
-	$(LAUNCH) -m recipes.train experiment=$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)) $(OVERRIDES)
+	$(LAUNCH) -m $(TRAIN) experiment=$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)) $(OVERRIDES)
 
 $(AFTER_TRAINING): $(INSTALLED)
 	$(if $(filter 0,$(NODE_RANK)),$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),finetune) $(OVERRIDES))

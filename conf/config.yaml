@@ -32,7 +32,7 @@ data:
 curation:
   teacher: nvidia/parakeet-tdt_ctc-0.6b-ja # or any NeMo or Whisper model
   batch_seconds: 600
-  clips_per_chunk: 500 # the unit of work, and the most that a kill loses
+  clips_per_chunk: 200 # on average; the unit of work, and what a kill loses
   exclude_shared: [clip, talk, speaker] # with a test set; shared sentences are only counted
 
 # The paper's bands of teacher CER and their shares of the draws. Clips above the last are dropped.
@@ -59,8 +59,20 @@ parent:
 # Noam's `lr` is a scale factor. The peak is lr / sqrt(d_model * warmup_steps): 7.2e-4 and 2.2e-4.
 schedule: pretrain
 schedules:
-  pretrain: {lr: 2.0, warmup_steps: 15000, context_warmup_steps: 0, max_steps: 300000}
-  finetune: {lr: 0.6, warmup_steps: 15000, context_warmup_steps: 0, max_steps: 40000}
+  pretrain:
+    lr: 2.0
+    warmup_steps: 15000
+    context_warmup_steps: 0
+    max_steps: 300000
+    validate_every_steps: 5000
+    max_auto_seconds: 1200
+  finetune: # on little data, so in smaller batches and with closer watch
+    lr: 0.6
+    warmup_steps: 15000
+    context_warmup_steps: 0
+    max_steps: 40000
+    validate_every_steps: 500
+    max_auto_seconds: 150
 
 evaluate:
   model: ${paths.run}/model.nemo

@@ -3,9 +3,11 @@
 import hashlib
 import io
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -29,6 +31,14 @@ class AudioFile:
 
 
 @dataclass(frozen=True, slots=True)
+class OpenAudio:
+    """A pipe or an upload. It is read from where it stands, and not closed."""
+
+    path: Path  # what errors call it
+    content: BinaryIO
+
+
+@dataclass(frozen=True, slots=True)
 class AudioInfo:
     sample_rate: int
     n_samples: int
@@ -41,13 +51,17 @@ class AudioInfo:
 
 
 def stream_audio(
-    file: Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+    file: Path | AudioFile | OpenAudio,
+    sample_rate: int = SAMPLE_RATE,
+    channel: int | None = None,
+    block_seconds: float = 1.0,
 ) -> Iterator[Samples]:
-    """Decode in blocks of up to a second. Channels are averaged unless `channel` picks one."""
+    """Decode in blocks. Channels are averaged unless `channel` picks one."""
     file = AudioFile(file) if isinstance(file, Path) else file
     # Joined recordings can change rate or layout midway, and a resampler takes only one.
     for _, frames in groupby(_decode(file), lambda f: (f.rate, f.layout.name, f.format.name)):
-        resampler = av.AudioResampler(format="flt", rate=sample_rate, frame_size=sample_rate)
+        size = round(sample_rate * block_seconds)
+        resampler = av.AudioResampler(format="flt", rate=sample_rate, frame_size=size)
         for frame in frames:
             frame.pts = None
             yield from (_mono(file, block, channel) for block in resampler.resample(frame))
@@ -80,12 +94,12 @@ def open_bytes(file: AudioFile) -> io.BufferedReader | io.BytesIO:
         return io.BytesIO(archive.read(file.span[1]))
 
 
-def _require_finite(file: AudioFile, samples: NDArray[np.generic]) -> None:
+def _require_finite(file: AudioFile | OpenAudio, samples: NDArray[np.generic]) -> None:
     if not np.isfinite(samples).all():
         raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
 
 
-def _mono(file: AudioFile, frame: av.AudioFrame, channel: int | None) -> Samples:
+def _mono(file: AudioFile | OpenAudio, frame: av.AudioFrame, channel: int | None) -> Samples:
     channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
     _require_finite(file, channels)
     if channel is None and channels.shape[1] > 1:
@@ -93,15 +107,19 @@ def _mono(file: AudioFile, frame: av.AudioFrame, channel: int | None) -> Samples
     return channels[:, channel or 0]
 
 
-def _decode(file: AudioFile) -> Iterator[av.AudioFrame]:
+def _decode(file: AudioFile | OpenAudio) -> Iterator[av.AudioFrame]:
     """Yield at least one frame, or raise."""
     seconds = 0.0
     try:
-        with open_bytes(file) as source:
+        with (
+            nullcontext(file.content) if isinstance(file, OpenAudio) else open_bytes(file) as source
+        ):
             if isinstance(source, io.BufferedReader) and not source.peek(1):
                 raise AudioError(f"{file.path}: the file is empty")
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
             options = {"protocol_whitelist": "none"}
+            if not source.seekable():  # or FFmpeg listens for seconds before it says anything
+                options |= {"probesize": "32768", "analyzeduration": "100000"}
             with av.open(source, "r", options=options) as container:
                 if not container.streams.audio:
                     raise AudioError(f"{file.path}: the file has no audio track")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from nemo_ext.console import command, describe, log
+from nemo_ext.console import command, log
 from nemo_ext.errors import InputError
 
 app = typer.Typer(
@@ -28,16 +28,27 @@ class DecoderName(StrEnum):
 class Format(StrEnum):
     text = "text"
     json = "json"
+    events = "events"
+    srt = "srt"
+    vtt = "vtt"
 
 
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
+class PrecisionName(StrEnum):
+    int8 = "int8"
+    fp32 = "fp32"
 
 
 class Metric(StrEnum):
     cer = "cer"
+
+
+ModelOption = Annotated[str, Option(help="An exported folder, a .nemo file or a hub name.")]
+DeviceOption = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
+PrecisionOption = Annotated[
+    PrecisionName | None,
+    Option(case_sensitive=False, help="For a .nemo file.  [default: int8, or bfloat16 on a GPU]"),
+]
+ThreadsOption = Annotated[int | None, Option(min=1, help="CPU threads.  [default: up to 4]")]
 
 
 @app.command()
@@ -126,37 +137,63 @@ def verify(
 
 
 @app.command()
+def export(
+    model: Annotated[str, Argument(help="A .nemo file or a hub name.")],
+    out: Annotated[Path, Argument(help="A new folder, or an earlier export.")],
+    precision: Annotated[PrecisionName, Option(case_sensitive=False)] = PrecisionName.int8,
+    cpu_only: Annotated[bool, Option("--cpu-only", help="Leave out the weights for GPUs.")] = False,
+) -> None:
+    """Write a model as a folder that runs without torch."""
+    with command("torch"):
+        from nemo_ext.engine.checkpoint import locate
+        from nemo_ext.engine.export import export
+
+        export(locate(model), out, precision.value, with_gpu_weights=not cpu_only)
+        log.info(f"Wrote {out}")
+
+
+@app.command()
 def transcribe(
-    audio: Annotated[list[Path], Argument(help="Audio or video files.", readable=False)],
-    model: Annotated[str, Option(help="A .nemo file or a hub name.")],
+    model: ModelOption,
+    audio: Annotated[
+        list[Path] | None,
+        Argument(help="Audio or video files, or - for standard input.", readable=False),
+    ] = None,
     lookahead_ms: Annotated[
         int | None, Option(help="1040, 480, 80 or 0 for our models.  [default: the model's first]")
     ] = None,
     decoder: Annotated[DecoderName, Option(case_sensitive=False)] = DecoderName.rnnt,
     stream: Annotated[
-        bool, Option("--stream", help="Decode a chunk at a time, writing text as it is heard.")
+        bool, Option("--stream", help="Decode files a chunk at a time, as if they were live.")
     ] = False,
     output: Annotated[Format, Option("--format", case_sensitive=False)] = Format.text,
-    device: Annotated[Device, Option(case_sensitive=False)] = Device.auto,
+    output_dir: Annotated[Path | None, Option(help="Write a file here for each input.")] = None,
+    endpoint_ms: Annotated[
+        int, Option(min=0, help="The pause that ends a segment; 0 for none.")
+    ] = 800,
+    microphone: Annotated[bool, Option("--microphone", help="Listen until Ctrl-C.")] = False,
+    input_device: Annotated[str | None, Option(help="The microphone's name or number.")] = None,
+    raw_rate: Annotated[
+        int | None, Option(help="Standard input is headerless 16-bit mono at this many Hz.")
+    ] = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = None,
+    threads: ThreadsOption = None,
 ) -> None:
-    """Write what was said, one line per file."""
+    """Write what was said, from files, standard input or a microphone."""
     with command("torch"):
-        from nemo_ext.audio import AudioError
-        from nemo_ext.engine.transcribe import Transcriber
+        from nemo_ext.engine.recognizer import Recognizer
+        from nemo_ext.engine.transcribe import Transcriber, destinations, sources_of
 
-        transcriber = Transcriber(model, device.value, lookahead_ms, decoder.value, stream)
-        n_failed = 0
-        for path in audio:
-            try:
-                if output is Format.json:
-                    record = {"audio": str(path), "text": "".join(transcriber.pieces(path))}
-                    print(json.dumps(record, ensure_ascii=False), flush=True)
-                else:
-                    transcriber.print(path, label=f"{path}\t" if len(audio) > 1 else "")
-            except AudioError as error:
-                log.error(describe(error))
-                n_failed += 1
-        if n_failed:
+        sources = sources_of(audio or (), microphone, input_device, raw_rate)
+        places = destinations(sources, output.value, output_dir)
+        recognizer = Recognizer.load(
+            model, device.lower(), precision.value if precision else None, threads
+        )
+        transcriber = Transcriber(
+            recognizer, lookahead_ms, decoder.value, endpoint_ms, output.value, stream
+        )
+        if not transcriber.write_all(sources, places):
             raise typer.Exit(1)
 
 

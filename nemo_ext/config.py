@@ -35,6 +35,7 @@ def load_experiment(name: str, overrides: Sequence[str] = ()) -> Experiment:
             composed = compose("config", [*selection, *overrides])
         config: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
         _check_model_keys(config.get("model", {}))
+        _check_schedule_keys(config["schedules"])
         for key in ("bands", "schedule", "schedules"):  # they only feed other keys
             config.pop(key, None)
         return Experiment.model_validate(config)
@@ -108,6 +109,12 @@ def _check_model_keys(model: dict[str, Any]) -> None:
     for key, _ in flatten(model):
         if key not in known and key.rpartition(".")[0] not in modules:
             raise InputError(f"unknown config key 'model.{key}'")
+
+
+def _check_schedule_keys(schedules: dict[str, Any]) -> None:
+    known = dict(flatten(yaml.safe_load((CONF / "config.yaml").read_bytes())["schedules"]))
+    if unknown := [key for key, _ in flatten(schedules) if key not in known]:
+        raise InputError(f"unknown config key 'schedules.{unknown[0]}'")
 
 
 def _explain(problem: Any) -> str:

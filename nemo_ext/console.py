@@ -52,6 +52,7 @@ def command(extra: str = "train") -> Iterator[None]:
         log.error(describe(error))
         raise SystemExit(1) from None
     except ModuleNotFoundError as error:
+        extra = "microphone" if error.name == "sounddevice" else extra
         log.error(
             f'{error.name} is not installed. In a kikitori checkout, run: pip install ".[{extra}]"'
         )

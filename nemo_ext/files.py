@@ -34,6 +34,25 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty folder that replaces `folder` only if the block finishes."""
+    folder = folder.resolve()
+    # The names are fixed, so the next run clears what a killed one left.
+    partial, old = (folder.with_name(f".{folder.name}.{state}") for state in ("partial", "old"))
+    for leftover in (partial, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        if folder.exists():
+            folder.rename(old)
+        partial.rename(folder)
+    finally:
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+@contextmanager
 def text_writer(path: Path) -> Iterator[TextIO]:
     """Write UTF-8 atomically, gzipped if the name says so. Equal text gives equal bytes."""
     with atomic_path(path) as partial, partial.open("wb") as raw:

@@ -26,6 +26,10 @@ class RunFolder:
         return self.path / "last.ckpt"
 
     @property
+    def exported(self) -> Path:
+        return self.path / "exported"
+
+    @property
     def tokenizer(self) -> Path:
         return self.path / "tokenizer"
 

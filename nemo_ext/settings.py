@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -15,10 +16,21 @@ from pydantic import (
     model_validator,
 )
 
-Stage = Literal["manifests", "curate", "tokenizer", "train", "evaluate", "report", "publish"]
+Stage = Literal[
+    "manifests",
+    "curate",
+    "tokenizer",
+    "preflight",
+    "train",
+    "evaluate",
+    "export",
+    "report",
+    "publish",
+]
 Overlap = Literal["clip", "talk", "speaker", "sentence"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]  # becomes a file name
+Place = Annotated[Path, AfterValidator(Path.expanduser)]  # a shell leaves the ~ in key=~/folder
 
 
 class Section(BaseModel):
@@ -26,15 +38,15 @@ class Section(BaseModel):
 
 
 class Paths(Section):
-    data: Path
-    runs: Path
-    run: Path
+    data: Place
+    runs: Place
+    run: Place
 
 
 class Corpus(Section):
     kind: str | None = None  # the module that reads it; by default, its own name
-    source: Path | None = None  # by default, paths.data/sources/<name>
-    manifests: Path | None = None  # by default, paths.data/manifests/<name>
+    source: Place | None = None  # by default, paths.data/sources/<name>
+    manifests: Place | None = None  # by default, paths.data/manifests/<name>
     options: dict[str, Any] = {}
 
 
@@ -101,7 +113,7 @@ class Shards(Section):
 class Tokenizer(Section):
     vocab_size: Annotated[int, Field(ge=16)]
     type: Literal["bpe", "unigram"]
-    max_piece_length: PositiveInt
+    max_piece_length: Annotated[int, Field(ge=1, le=512)]
     max_sentences: PositiveInt
     max_uncovered_share: Annotated[float, Field(ge=0, le=1)]
 
@@ -125,9 +137,11 @@ class Optim(Section):
 
 class Loader(Section):
     batch_seconds: PositiveFloat | Literal["auto"]
+    max_auto_seconds: PositiveFloat
     n_buckets: PositiveInt
     window_clips: PositiveInt
     max_clip_seconds: PositiveFloat
+    join_share: Annotated[float, Field(ge=0, le=1)]
     n_workers: NonNegativeInt
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from nemo_ext.config import load_experiment, load_series
 from nemo_ext.console import command, log
@@ -25,9 +26,9 @@ from nemo_ext.settings import Experiment
 from nemo_ext.training import provenance
 from nemo_ext.training.identity import begin_or_resume, refuse_changes
 from nemo_ext.training.parent import ParentModel
-from nemo_ext.training.plan import Plan
+from nemo_ext.training.plan import Plan, describe_peak
 
-_FIRST_PROCESS_ONLY = ("evaluate", "report", "publish")
+_FIRST_PROCESS_ONLY = ("evaluate", "export", "report", "publish")
 
 
 class Recipe:
@@ -37,11 +38,16 @@ class Recipe:
         self.datasets = Datasets(experiment)
 
     @cached_property
+    def _start(self) -> tuple[ParentModel | None, dict[str, Any]]:
+        """The parent, and NeMo's configuration of the model."""
+        self.datasets.check_present_for_training()
+        name, model = self.experiment.parent.model, self.experiment.model
+        parent = ParentModel.open(name) if name else None
+        return parent, parent.model_config(model) if parent else model
+
+    @cached_property
     def plan(self) -> Plan:
-        experiment, datasets = self.experiment, self.datasets
-        datasets.check_present_for_training()
-        parent = ParentModel.open(experiment.parent.model) if experiment.parent.model else None
-        model = parent.model_config(experiment.model) if parent else experiment.model
+        experiment, datasets, (parent, model) = self.experiment, self.datasets, self._start
         model = {**model, provenance.LINEAGE_KEY: provenance.lineage(experiment, datasets, parent)}
         training, validation = datasets.training(), datasets.validation()
         return Plan(experiment, model, parent, training, datasets.weights(), validation)
@@ -76,14 +82,26 @@ class Recipe:
 
     def preflight(self) -> None:
         """Every check that training begins with, and no training."""
+        self._rehearse()
+        log.info(describe_peak(self.experiment, self._start[1]))
         self.tokenizer()
         refuse_changes(self.plan)
         log.info(self.plan.describe())
+
+    def _rehearse(self) -> None:
+        """The device and the model's settings, before curation, which can take days."""
+        parent, model = self._start
+        is_kept = parent and self.experiment.parent.tokenizer == "keep"
+        n_pieces = (
+            model["decoder"]["vocab_size"] if is_kept else self.experiment.tokenizer.vocab_size
+        )
         from nemo_ext.training.fit import rehearse
 
-        rehearse(self.plan)
+        rehearse(self.experiment, model, n_pieces)
 
     def train(self) -> None:
+        if not tokenizer.made_from(self.run.tokenizer):
+            self._rehearse()
         self.tokenizer()
         with ExitStack() as stack:
             if is_first_process():
@@ -113,6 +131,14 @@ class Recipe:
             raise InputError("data.test names no test set")
         store = HypothesisStore(self.run.hypotheses)
         write_report(self.experiment, decode_test_sets(config, self.datasets.test(), store), store)
+
+    def export(self) -> None:
+        from nemo_ext.engine.checkpoint import locate
+        from nemo_ext.engine.export import export
+
+        self.run.refuse_unfinished("Finish it, or use `kikitori export` on its model as it is.")
+        export(locate(self.run.model.resolve()), self.run.exported, "int8", with_gpu_weights=True)
+        log.info(f"Wrote {self.run.exported}")
 
     def report(self) -> None:
         from nemo_ext.scoring.comparison import write_comparison

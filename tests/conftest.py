@@ -9,6 +9,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def exports_are_cached_apart(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KIKITORI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real speech, which is not part of the repository."""
@@ -73,7 +80,7 @@ def fitted_clips(fitted):
 def recognizer(fitted):
     from nemo_ext.engine.recognizer import Recognizer
 
-    return Recognizer.load(fitted.run.model, "cpu")
+    return Recognizer.load(fitted.run.model, "cpu", "fp32")
 
 
 @pytest.fixture(scope="session")

@@ -65,3 +65,13 @@ def recipe(experiment, *overrides):
 
     file = Path(__file__).with_name("experiment") / f"{experiment}.yaml"
     return Recipe(load_experiment(str(file) if file.exists() else experiment, overrides))
+
+
+def exact(model):
+    """A recognizer on PyTorch in float32, which needs no export."""
+    import torch
+
+    from nemo_ext.engine.recognizer import Recognizer
+    from nemo_ext.engine.torch_network import TorchNetwork
+
+    return Recognizer(*TorchNetwork.of_file(model, torch.device("cpu"), torch.float32))

@@ -12,17 +12,15 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-import sentencepiece
 import torch
 
 from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.config import load_experiment
-from nemo_ext.files import write_text
 from nemo_ext.settings import Experiment
 
 CLIP_SECONDS = 10
 N_TOKENS = 35
-_N_PIECES = 4096
+N_PIECES = 4096
 _N_STEPS = 4  # the first warms up, and is not counted
 _PATIENCE_SECONDS = 20  # a slow setting stops early, after at least one counted step
 
@@ -40,24 +38,6 @@ class Timing(NamedTuple):
     gigabytes: float
 
 
-def write_tokenizer(folder: Path) -> Path:
-    """One of the paper's size."""
-    alphabet = [chr(0x4E00 + n) for n in range(_N_PIECES - 1)]
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(alphabet),
-        model_prefix=str(folder / "tokenizer"),
-        model_type="char",
-        vocab_size=_N_PIECES,
-        character_coverage=1.0,
-        add_dummy_prefix=False,
-        bos_id=-1,
-        eos_id=-1,
-        minloglevel=2,
-    )
-    write_text(folder / "vocab.txt", "\n".join(alphabet))
-    return folder
-
-
 def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
     from lightning.pytorch import Trainer
     from lightning.pytorch.callbacks import LambdaCallback
@@ -68,7 +48,7 @@ def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
     tensors = (
         0.1 * torch.randn(n_clips, CLIP_SECONDS * SAMPLE_RATE),
         torch.full((n_clips,), CLIP_SECONDS * SAMPLE_RATE),
-        torch.randint(_N_PIECES, (n_clips, N_TOKENS)),
+        torch.randint(N_PIECES, (n_clips, N_TOKENS)),
         torch.full((n_clips,), N_TOKENS),
     )
     build = {"ours": _ours, "encoder": _encoder}.get(setting.kind, _stock)

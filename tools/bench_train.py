@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 
 from nemo_ext.console import log
+from nemo_ext.curation.tokenizer import write_stand_in
 from nemo_ext.engine.device import choose_device, has_fast_bf16
 from tools import bench_loader, bench_step
 from tools.bench_data import COMMON_VOICE
@@ -25,7 +26,7 @@ BATCH_SIZES = {"cpu": (2, 6), "cuda": (8, 48)}
 
 def run() -> list[Result]:
     with TemporaryDirectory() as scratch:
-        tokenizer = bench_step.write_tokenizer(Path(scratch))
+        tokenizer = write_stand_in(Path(scratch), bench_step.N_PIECES)
         results = _steps(tokenizer, choose_device("auto"))
         if not COMMON_VOICE.exists():
             log.warning(

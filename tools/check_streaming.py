@@ -1,4 +1,4 @@
-"""Check that our streaming engine gives the tokens of NeMo's whole-file pass.
+"""Check that our streaming engine, exported in fp32, gives the tokens of NeMo's whole-file pass.
 
 python -m tools.check_streaming MODEL.nemo MANIFEST.jsonl.gz [--limit N]
 """
@@ -16,7 +16,6 @@ import typer
 from nemo_ext.audio import AudioError, Samples
 from nemo_ext.console import command
 from nemo_ext.corpora.cuts import load_clips, read_clips
-from nemo_ext.engine.frames import FrameStream, encode_ready
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.engine.search import SEARCHES
 from nemo_ext.models import hybrid
@@ -50,35 +49,42 @@ def compare(
         audio, n_samples = torch.from_numpy(samples)[None], torch.tensor([len(samples)])
         expected = hybrid.decode(model, audio, n_samples)
         for decoder in SEARCHES:
-            stream = recognizer.stream(lookahead_ms, decoder)
+            stream = recognizer.stream(lookahead_ms, decoder, endpoint_ms=None)
             for piece in random_pieces(samples, rng):
                 stream.feed(piece)
-            stream.finish()
+            streamed = [token.id for segment in stream.finish() for token in segment.tokens]
             [tokens] = expected[decoder]
+            has_text = bool(recognizer.vocabulary.decode(tokens))  # or there is no segment
             agreement.n_decodings += 2
-            agreement.n_different += (stream.tokens != tokens) + (batched[decoder][n] != tokens)
+            agreement.n_different += (streamed != tokens * has_text) + (
+                batched[decoder][n] != tokens
+            )
             agreement.n_tokens += len(tokens)
 
         with torch.no_grad():
             encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
-        ours = _streamed_frames(FrameStream(recognizer.network, context), samples, rng)
+        ours = _streamed_frames(recognizer, lookahead_ms, samples, rng)
         error = np.abs(ours - encoded[0, :, : n_frames[0]].T.numpy()).max()
         agreement.largest_frame_error = float(np.maximum(agreement.largest_frame_error, error))
     return agreement
 
 
-def _streamed_frames(stream: FrameStream, samples: Samples, rng: random.Random) -> Samples:
-    blocks = []
+def _streamed_frames(
+    recognizer: Recognizer, lookahead_ms: int, samples: Samples, rng: random.Random
+) -> Samples:
+    stream, blocks = recognizer.stream(lookahead_ms), []
     for piece in random_pieces(samples, rng):
-        stream.mel.append(piece)
-        stream.mel.has_ended = stream.mel.n_samples == len(samples)
-        blocks += [frames[0] for _, frames, _ in encode_ready([stream])]
+        stream.push(piece)
+        if stream.buffer.n_samples == len(samples):
+            stream.close()
+        while stream.n_ready:
+            blocks.append(recognizer.encode([stream])[1][0])
     return np.concatenate(blocks)
 
 
 def main(model: Path, manifest: Path, limit: int = 100) -> None:
     with command():
-        recognizer = Recognizer.load(model, "cpu")
+        recognizer = Recognizer.load(model, "cpu", "fp32")
         reference = hybrid.HybridModel.restore_from(str(model), map_location="cpu")
         clips = []
         for _, samples in load_clips(islice(read_clips(manifest), limit)):

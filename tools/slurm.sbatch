@@ -25,7 +25,8 @@ export MASTER=$first_node:$((20000 + SLURM_JOB_ID % 10000))
 export NODES=$SLURM_JOB_NUM_NODES
 export GPUS=${GPUS:-${SLURM_GPUS_ON_NODE:-1}}
 
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit=0 --wait=120 \
+# The first node goes on to evaluate after the others have finished.
+srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --kill-on-bad-exit=1 --wait=0 \
     bash -c 'exec make NODE_RANK="$SLURM_NODEID" "$@"' make "$@" &
 step=$!
 # A trapped signal interrupts `wait`.

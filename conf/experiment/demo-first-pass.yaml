@@ -6,3 +6,5 @@ defaults:
   - override /scale: tiny
 
 name: first-pass
+trainer:
+  loader: {join_share: 0} # single sentences are learnt sooner

@@ -7,7 +7,7 @@ defaults:
 
 name: demo
 after: [demo-first-pass]
-stages: [manifests, curate, tokenizer, train, evaluate, publish]
+stages: [manifests, curate, tokenizer, train, evaluate, export, publish]
 paths:
   run: exp/${name}
   runs: ${paths.run}

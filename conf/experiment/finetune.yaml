@@ -5,3 +5,5 @@ defaults: [r4, _self_]
 name: finetune
 parent:
   model: ${paths.runs}/pretrain/model.nemo
+trainer:
+  loader: {join_share: 0.5}

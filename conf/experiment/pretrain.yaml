@@ -8,3 +8,5 @@ data:
       bands: ${bands}
   validation:
     reazonspeech: {split: dev, limit: 5000}
+trainer:
+  loader: {join_share: 0} # as in the paper

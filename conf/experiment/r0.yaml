@@ -12,3 +12,5 @@ data:
   validation:
     commonvoice: {split: dev}
     fleurs: {split: dev}
+trainer:
+  loader: {join_share: 0} # as in the paper

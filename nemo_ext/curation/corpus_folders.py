@@ -13,7 +13,7 @@ from nemo_ext.sources.catalogue import source_of
 class CorpusFolders:
     def __init__(self, corpora: Mapping[str, Corpus], root: Path) -> None:
         self._corpora, self._root = corpora, root
-        self._current: set[str] = set()
+        self._reports: dict[str, object] = {}
 
     def kind(self, name: str) -> str:
         return self._corpora[name].kind or name
@@ -34,13 +34,14 @@ class CorpusFolders:
     def prepared(self, name: str) -> Path:
         """The folder of a corpus's manifests, prepared anew if its source or options changed."""
         folder, source = self._folder(name), self._source(name)
-        if name not in self._current:
+        # Another run may have prepared the folder from another source since we last looked.
+        if name not in self._reports or self._reports[name] != read_report(folder):
             self.check_present([name])
             kind, options = self.kind(name), self._corpora[name].options
             with locked(folder):
                 if source and not is_current(kind, source, folder, options):
                     prepare(kind, source, folder, options)
-            self._current.add(name)
+                self._reports[name] = read_report(folder)
         return folder
 
     def manifest(self, name: str, split: str) -> Path:

@@ -1,13 +1,12 @@
 """Folders that carry their own checksums, in the form that `sha256sum --check` reads."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from nemo_ext.errors import InputError
-from nemo_ext.files import sha256, write_text
+from nemo_ext.files import atomic_folder, sha256, write_text
 
 CHECKSUMS = "SHA256SUMS"
 
@@ -60,20 +59,8 @@ def refuse_foreign(folder: Path, index: str) -> None:
 def checksummed_folder(folder: Path, index: str) -> Iterator[Path]:
     """Yield an empty folder, which gets checksums and replaces `folder` if the block finishes."""
     refuse_foreign(folder, index)
-    folder = folder.resolve()
-    # The names are fixed, so the next run clears what a killed one left.
-    partial, old = (folder.with_name(f".{folder.name}.{state}") for state in ("partial", "old"))
-    for leftover in (partial, old):
-        shutil.rmtree(leftover, ignore_errors=True)
-    partial.mkdir(parents=True)
-    try:
+    with atomic_folder(folder) as partial:
         yield partial
         lines = [f"{sha256(partial / name)}  {name}\n" for name in files_in(partial)]
         write_text(partial / CHECKSUMS, "".join(lines))
         refuse_foreign(folder, index)  # the block may have taken hours
-        if folder.exists():
-            folder.rename(old)
-        partial.rename(folder)
-    finally:
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)

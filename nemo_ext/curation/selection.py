@@ -5,6 +5,7 @@
 <folder>/report.json         written last
 """
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
@@ -16,7 +17,7 @@ from nemo_ext.console import track
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.corpora.prepare import manifest_path
 from nemo_ext.curation.leakage import HeldOut
-from nemo_ext.files import json_line, read_document, sha256, text_writer, write_document
+from nemo_ext.files import json_line, read_document, text_writer, write_document
 from nemo_ext.scoring.cer import character_errors
 from nemo_ext.settings import Overlap
 
@@ -71,7 +72,7 @@ class Selection:
 
     @property
     def parts(self) -> dict[str, dict[str, Any]]:
-        """By name, each part's `rule`, `clips`, `hours` and `sha256`."""
+        """By name, each part's `rule`, `clips`, `hours`, and `sha256`, which ignores paths."""
         return self.report["parts"]
 
     def manifest(self, part: str) -> Path:
@@ -90,6 +91,7 @@ def select(
     n_clips, seconds = Counter[str](), defaultdict[str, float](float)
     n_rejected, histogram = Counter[str](), Counter[int]()
     leakage = defaultdict[str, Counter[str]](Counter)
+    digests = {part: hashlib.sha256() for part in rule.parts}
     with ExitStack() as stack:
         rejected = stack.enter_context(text_writer(folder / REJECTED))
         files = {p: stack.enter_context(text_writer(manifest_path(folder, p))) for p in rule.parts}
@@ -110,6 +112,8 @@ def select(
                     part, reason, detail = None, f"{overlap} is in a test set", test_set
             if part:
                 files[part].write(json_line(cut))
+                cut["recording"]["sources"] = None  # a corpus that is moved stays the same data
+                digests[part].update(json_line(cut).encode())
                 n_clips[part] += 1
                 seconds[part] += clip.seconds
             else:
@@ -123,7 +127,7 @@ def select(
                 "rule": rule.describe(part),
                 "clips": n_clips[part],
                 "hours": round(seconds[part] / 3600, 4),
-                "sha256": sha256(manifest_path(folder, part)),
+                "sha256": digests[part].hexdigest(),
             }
             for part in rule.parts
         },

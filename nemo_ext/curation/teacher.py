@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from nemo_ext import settings
 from nemo_ext.audio import Samples
@@ -31,13 +32,14 @@ from nemo_ext.files import (
     write_document,
     write_text,
 )
-from nemo_ext.parallel import available_cores, batched, batched_by_length, one_ahead, ordered_map
+from nemo_ext.parallel import available_cores, batched_by_length, one_ahead, ordered_map
 from nemo_ext.scoring.systems import System, identify, load_system
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 STORE_VERSION = 1
+_MAX_SIZE = 4  # of a chunk, as a multiple of the mean
 
 
 class _Claim(NamedTuple):
@@ -80,27 +82,26 @@ class Teacher:
             yield from (row["text"] for row in read_json_lines(path))
 
     def _chunks(self, manifest: Path, limit: int | None) -> Iterator[tuple[Path, list[Clip]]]:
-        for clips in batched(islice(read_clips(manifest), limit), self.config.clips_per_chunk):
+        """Cut where a clip's own hash says, so that one added or lost clip changes one chunk."""
+        mean_size, clips, keys = self.config.clips_per_chunk, [], []
+        for clip in islice(read_clips(manifest), limit):
             # Neither text nor, given a checksum, path: corpora may be corrected and moved.
-            audio = [
-                (c.checksum or u.audio, u.start, c.seconds, u.channel)
-                for c in clips
-                for u in [c.utterance]
-            ]
-            yield self._folder / f"{fingerprint(audio)}.jsonl.gz", clips
+            said = clip.utterance
+            keys.append(f"{clip.checksum or said.audio} {said.start} {clip.seconds} {said.channel}")
+            clips.append(clip)
+            if crc32(keys[-1].encode()) % mean_size == 0 or len(clips) == _MAX_SIZE * mean_size:
+                yield self._folder / f"{fingerprint(keys)}.jsonl.gz", clips
+                clips, keys = [], []
+        if clips:
+            yield self._folder / f"{fingerprint(keys)}.jsonl.gz", clips
 
     def _work(self, manifest: Path, limit: int | None, device_index: int) -> None:
         system = self._load(device_index)
-        taken: list[tuple[Path, list[Clip]]] = []
 
         def claim() -> Iterator[_Claim]:
             for path, clips in self._chunks(manifest, limit):
-                if path.exists():
-                    continue
-                if lock := try_lock(path):
+                if not path.exists() and (lock := try_lock(path)):
                     yield _Claim(path, clips, loader.submit(_load_audio, clips), lock)
-                else:
-                    taken.append((path, clips))
 
         with (
             Progress(f"Teacher on {manifest.parent.name}") as progress,
@@ -111,7 +112,9 @@ class Teacher:
                 if not path.exists():
                     self._store(path, clips, audio.result(), system, progress)
                 lock.release()
-            for path, clips in taken:
+            for path, clips in self._chunks(manifest, limit):
+                if path.exists():
+                    continue
                 with locked(path):  # until its holder has finished it, or died
                     if not path.exists():
                         self._store(path, clips, _load_audio(clips), system, progress)

@@ -58,13 +58,36 @@ def save(model: bytes, sets: Mapping[str, ShardSet], folder: Path, inputs: str) 
     vocabulary = Vocabulary(model)
     coverage = {name: _coverage(shards, vocabulary) for name, shards in sets.items()}
     (folder / REPORT).unlink(missing_ok=True)
-    with atomic_path(folder / MODEL) as partial:
-        partial.write_bytes(model)
-    write_text(folder / "tokenizer.vocab", "".join(f"{p}\t{s}\n" for p, s in vocabulary.scores()))
-    write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece, _ in vocabulary.scores()))
+    _write_for_nemo(vocabulary, folder)
     report = {"inputs": inputs, "pieces": len(vocabulary), "sets": coverage}
     write_document(folder / REPORT, REPORT_VERSION, report)
     log.info(f"Wrote a tokenizer of {len(vocabulary)} pieces to {folder}")
+
+
+def write_stand_in(folder: Path, n_pieces: int) -> Path:
+    """A tokenizer of arbitrary kanji, to size a model before there is any text."""
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(chr(0x20000 + n) for n in range(n_pieces - 1)),
+        model_writer=model,
+        model_type="char",
+        vocab_size=n_pieces,
+        character_coverage=1.0,
+        add_dummy_prefix=False,
+        normalization_rule_name="identity",
+        bos_id=-1,
+        eos_id=-1,
+        minloglevel=2,
+    )
+    _write_for_nemo(Vocabulary(model.getvalue()), folder)
+    return folder
+
+
+def _write_for_nemo(vocabulary: Vocabulary, folder: Path) -> None:
+    with atomic_path(folder / MODEL) as partial:
+        partial.write_bytes(vocabulary.model)
+    write_text(folder / "tokenizer.vocab", "".join(f"{p}\t{s}\n" for p, s in vocabulary.scores()))
+    write_text(folder / "vocab.txt", "".join(f"{piece}\n" for piece, _ in vocabulary.scores()))
 
 
 def check_coverage(folder: Path, max_share: float, remedy: str) -> None:

@@ -1,49 +1,89 @@
-"""The calls that streams and searches make on a model, in NumPy terms, whatever runs it."""
+"""What streams and searches ask of a model, whatever runs it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nemo_ext.engine.features import Filterbank, Floats
+from nemo_ext.engine.samples import Floats
 from nemo_ext.engine.spec import Context, ModelSpec
 
 Integers = NDArray[np.int64]
+Array = Any  # NumPy's, or a tensor that stays on its device
 
 
-class Prediction(NamedTuple):
-    """The RNNT predictor after some tokens."""
+@dataclass(frozen=True)
+class Cache:
+    """The encoder's memory of one stream."""
 
-    output: Floats  # (B, joint width)
-    memory: Floats  # (B, 2, LSTM layers, width): hidden and cell states
+    history: Array  # (layers, kernel - 1, width)
+    rings: Array  # (2 x layers, heads, left, head width)
 
 
-class Network(Protocol):
-    spec: ModelSpec
-    filterbank: Filterbank
-    blank: int
+class Network(ABC):
+    """Runs the graphs of `graphs.build_graphs` by name. Not for two threads at once."""
 
-    def empty_cache(self, context: Context) -> Any:
-        """The encoder's memory of one new stream."""
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        self._scratch = self._zeros(0)
+
+    @abstractmethod
+    def run(self, graph: str, *inputs: NDArray[Any]) -> Sequence[NDArray[Any]]:
+        """Any graph but the encoder."""
+
+    @abstractmethod
+    def _step(
+        self, inputs: Sequence[NDArray[Any]], history: Array, rings: Array
+    ) -> tuple[Floats, Array, Array]:
+        """`StreamingEncoder.forward`."""
+
+    @abstractmethod
+    def _zeros(self, *shape: int) -> Array: ...
+
+    def empty_cache(self, context: Context) -> Cache:
+        spec = self.spec
+        return Cache(
+            self._zeros(spec.n_layers, spec.conv_kernel - 1, spec.width),
+            self._zeros(2 * spec.n_layers, spec.n_heads, context.left, spec.width // spec.n_heads),
+        )
 
     def encode(
         self,
-        mel: Floats,
+        samples: Floats,
         start: Integers,
         n_mel_frames: Integers,
-        caches: Sequence[Any],
         context: Context,
-    ) -> tuple[Floats, list[Any]]:
-        """`StreamingEncoder.forward`, with one cache per stream."""
+        caches: Sequence[Cache],
+    ) -> Floats:
+        """One step of a batch of streams, to frames (B, T, width). The caches move on."""
+        inputs = samples, start, n_mel_frames, np.array([context.chunk])
+        frames, history, new = self._step(inputs, *self._side_by_side(caches))
+        n_frames, left = frames.shape[1], context.left
+        n_kept = min(n_frames, left)
+        for row, (cache, first) in enumerate(zip(caches, start.tolist(), strict=True)):
+            cache.history[:] = history[:, row]
+            kept = new[row].reshape(*cache.rings.shape[:2], n_frames, -1)[:, :, -n_kept:]
+            slot = (first + n_frames - n_kept) % left
+            n_before_end = min(n_kept, left - slot)
+            cache.rings[:, :, slot : slot + n_before_end] = kept[:, :, :n_before_end]
+            if n_before_end < n_kept:
+                cache.rings[:, :, : n_kept - n_before_end] = kept[:, :, n_before_end:]
+        return frames
 
-    def ctc_logits(self, frames: Floats) -> Floats: ...
-
-    def project(self, frames: Floats) -> Floats:
-        """Encoder frames to the joint's width."""
-
-    def predict(self, tokens: Integers, memory: Floats | None) -> Prediction:
-        """A stream starts from the blank token and no memory."""
-
-    def joint_logits(self, summed: Floats) -> Floats:
-        """From projected frames plus predictor outputs."""
+    def _side_by_side(self, caches: Sequence[Cache]) -> tuple[Array, Array]:
+        """The histories and the rings, with the streams as their second axis."""
+        if len(caches) == 1:
+            return caches[0].history[:, None], caches[0].rings[:, None]
+        shapes = [(len(a), len(caches), *a.shape[1:]) for a in (caches[0].history, caches[0].rings)]
+        middle, end = prod(shapes[0]), prod(shapes[0]) + prod(shapes[1])
+        if len(self._scratch) < end:  # kept, since fresh pages would cost more than the copying
+            self._scratch = self._zeros(end)
+        history = self._scratch[:middle].reshape(shapes[0])
+        rings = self._scratch[middle:end].reshape(shapes[1])
+        for row, cache in enumerate(caches):
+            history[:, row], rings[:, row] = cache.history, cache.rings
+        return history, rings

@@ -1,120 +1,205 @@
 """Speech to text, live or from whole recordings. Both take one path, to the same tokens."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nemo_ext.audio import Samples
-from nemo_ext.engine.checkpoint import locate, read_checkpoint
-from nemo_ext.engine.frames import MAX_FRAMES_PER_STEP, FrameStream, encode_ready
-from nemo_ext.engine.network import Network
-from nemo_ext.engine.search import SEARCHES, Search
-from nemo_ext.engine.spec import Decoder
+from nemo_ext.engine.endpoints import Segmenter
+from nemo_ext.engine.loading import load_network
+from nemo_ext.engine.network import Integers, Network
+from nemo_ext.engine.results import Segment, Transcript
+from nemo_ext.engine.samples import Floats, SampleBuffer
+from nemo_ext.engine.search import Search, new_search
+from nemo_ext.engine.spec import SAMPLE_RATE, Context, Decoder, Precision
 from nemo_ext.errors import InputError
 from nemo_ext.text.vocabulary import Vocabulary
 
+ENDPOINT_MS = 800
+# About 9 s. Beyond this a step is no faster per frame, and its attention grows quadratically.
+MAX_FRAMES_PER_STEP = 112
+
 
 class Recognizer:
-    def __init__(self, network: Network, vocabulary: Vocabulary) -> None:
-        self.network, self.vocabulary, self.spec = network, vocabulary, network.spec
+    """One loaded model. Threads may share it, each with its own streams; they take turns."""
+
+    def __init__(self, network: Network, tokenizer: bytes) -> None:
+        self.network, self.spec, self.vocabulary = network, network.spec, Vocabulary(tokenizer)
+        self._turn = threading.Lock()
 
     @classmethod
-    def load(cls, model: str | Path, device: str = "auto") -> Self:
-        """`model` is a cache-aware hybrid `.nemo`, ours or stock, by path or hub name."""
-        path = locate(model)
-        from nemo_ext.engine.device import choose_device
-        from nemo_ext.engine.torch_network import TorchNetwork
+    def load(
+        cls,
+        model: str | Path,
+        device: str = "auto",
+        precision: Precision | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """`model` is an exported folder, or a cache-aware hybrid `.nemo` by path or hub name.
 
-        chosen, checkpoint = choose_device(device), read_checkpoint(path)
-        try:
-            return cls(TorchNetwork(checkpoint, chosen), Vocabulary(checkpoint.tokenizer))
-        except InputError as error:
-            raise InputError(f"{model}: {error}") from None
-        except KeyError as error:
-            raise InputError(f"{model}: not a FastConformer; it lacks {error}") from None
+        On a CPU, a `.nemo` is exported on first use, by default in int8, and cached.
+        """
+        return cls(*load_network(model, device, precision, threads))
 
-    def stream(self, lookahead_ms: int | None = None, decoder: Decoder = "rnnt") -> "Stream":
-        """`lookahead_ms` defaults to the model's first, which for ours is 1040."""
-        return Stream(self, lookahead_ms, decoder)
+    def stream(
+        self,
+        lookahead_ms: int | None = None,
+        decoder: Decoder = "rnnt",
+        endpoint_ms: int | None = ENDPOINT_MS,
+    ) -> "Stream":
+        """`lookahead_ms` defaults to the model's first. A pause of `endpoint_ms` ends a segment."""
+        return Stream(self, self.spec.context(lookahead_ms), decoder, endpoint_ms)
 
     def transcribe(
-        self, blocks: Iterable[Samples], lookahead_ms: int | None = None, decoder: Decoder = "rnnt"
-    ) -> str:
-        """A recording of any length, such as `stream_audio(path)`, in steps as large as pay."""
-        stream = self.stream(lookahead_ms, decoder)
-        for block in blocks:
-            stream.feed(block, wait_for_frames=MAX_FRAMES_PER_STEP)
-        stream.finish()
-        return stream.text
+        self,
+        audio: str | Path | Floats | Iterable[Floats],
+        lookahead_ms: int | None = None,
+        decoder: Decoder = "rnnt",
+        endpoint_ms: int | None = ENDPOINT_MS,
+    ) -> Transcript:
+        """A recording of any length: a file, its 16 kHz mono samples, or blocks of those."""
+        stream = self.stream(lookahead_ms, decoder, endpoint_ms)
+        finals = [result for result in stream.read(audio) if result.is_final]
+        return Transcript(tuple(finals), stream.duration)
+
+    def advance(self, streams: Iterable["Stream"]) -> None:
+        """Decode all that has been pushed into `streams`, in one batch for each look-ahead."""
+        streams = list(dict.fromkeys(streams))
+        while self.step(streams):
+            pass
+
+    def step(self, streams: Iterable["Stream"], max_frames: int = MAX_FRAMES_PER_STEP) -> bool:
+        """Take each of `streams` at most so far. Returns whether any had frames to decode."""
+        groups: dict[Context, list[Stream]] = defaultdict(list)
+        for stream in streams:
+            if stream.n_ready:
+                groups[stream.context].append(stream)
+        for group in groups.values():
+            with self._turn:
+                self._decode(group, max_frames)
+        return bool(groups)
 
     def decode_batch(
-        self, clips: Sequence[Samples], lookahead_ms: int | None, decoders: Sequence[Decoder]
+        self, clips: Sequence[Floats], lookahead_ms: int | None, decoders: Sequence[Decoder]
     ) -> dict[Decoder, list[list[int]]]:
         """Each clip's tokens by decoder. The decoders share one encoder pass."""
-        streams = [FrameStream(self.network, self.spec.context(lookahead_ms)) for _ in clips]
+        streams = [self.stream(lookahead_ms, "ctc") for _ in clips]
         for stream, samples in zip(streams, clips, strict=True):
-            stream.mel.append(_checked(samples))
-            stream.mel.has_ended = True
-        searches = {d: [_new_search(d, self.network) for _ in clips] for d in decoders}
-        _advance(streams, searches.values())
-        return {decoder: [search.tokens for search in row] for decoder, row in searches.items()}
+            stream.push(samples)
+            stream.close()
+        searches = {d: [new_search(d, self.network) for _ in clips] for d in decoders}
+        tokens: dict[Decoder, list[list[int]]] = {d: [[] for _ in clips] for d in decoders}
+        while rows := [row for row, stream in enumerate(streams) if stream.n_ready]:
+            with self._turn:
+                _, frames, n_frames = self.encode([streams[row] for row in rows])
+                for decoder, search in searches.items():
+                    active = [search[row] for row in rows]
+                    found = active[0].advance(self.network, active, frames, n_frames)
+                    for row, emissions in zip(rows, found, strict=True):
+                        tokens[decoder][row] += (emission.token for emission in emissions)
+        return tokens
+
+    def encode(
+        self, streams: Sequence["Stream"], max_frames: int = MAX_FRAMES_PER_STEP
+    ) -> tuple[Floats, Floats, Integers]:
+        """One step of ready streams with one context: samples, frames, and how many are real."""
+        context, buffers = streams[0].context, [stream.buffer for stream in streams]
+        n_ready = [buffer.n_ready for buffer in buffers]
+        # Padding would spoil a cache, so only a stream that has ended may be shorter than the step.
+        live = [n for n, buffer in zip(n_ready, buffers, strict=True) if not buffer.has_ended]
+        n_frames = min(max(max_frames // context.chunk, 1) * context.chunk, max(n_ready), *live)
+        start, n_mel = np.array([(b.position, b.n_mel_frames) for b in buffers]).T.copy()
+        samples = np.stack([buffer.take(n_frames) for buffer in buffers])
+        frames = self.network.encode(samples, start, n_mel, context, [s.cache for s in streams])
+        return samples, frames, np.minimum(n_ready, n_frames)
+
+    def _decode(self, streams: Sequence["Stream"], max_frames: int) -> None:
+        samples, frames, n_frames = self.encode(streams, max_frames)
+        by_frame = samples[:, -frames.shape[1] * self.spec.frame_samples :]
+        powers = np.square(by_frame).reshape(*frames.shape[:2], -1).sum(2)
+        by_kind: dict[type[Search], list[int]] = defaultdict(list)
+        for row, stream in enumerate(streams):
+            by_kind[type(stream.search)].append(row)
+        for kind, rows in by_kind.items():
+            searches = [streams[row].search for row in rows]
+            found = kind.advance(self.network, searches, frames[rows], n_frames[rows])
+            for row, emissions in zip(rows, found, strict=True):
+                stream = streams[row]
+                stream.segmenter.add(emissions, powers[row, : n_frames[row]].tolist(), stream.limit)
 
 
 class Stream:
-    """One live recording. `feed` and `finish` return the text they add, which is final."""
+    """One live recording, for one thread at a time. It keeps nothing that it has returned.
 
-    def __init__(self, recognizer: Recognizer, lookahead_ms: int | None, decoder: Decoder) -> None:
-        self._vocabulary = recognizer.vocabulary
-        self._frames = FrameStream(recognizer.network, recognizer.spec.context(lookahead_ms))
-        self._search = _new_search(decoder, recognizer.network)
+    Alone, call `feed` and `finish`. To batch several, `push` into each, have the recognizer
+    `advance` them together, and collect each one's `results`.
+    """
+
+    def __init__(
+        self, recognizer: Recognizer, context: Context, decoder: Decoder, endpoint_ms: int | None
+    ) -> None:
+        if endpoint_ms is not None and endpoint_ms < 0:
+            raise InputError(f"the endpoint's pause cannot be {endpoint_ms} ms")
+        self._recognizer, self.context = recognizer, context
+        spec, network = recognizer.spec, recognizer.network
+        self.buffer, self.cache = SampleBuffer(spec, context), network.empty_cache(context)
+        self.search = new_search(decoder, network)
+        pause = endpoint_ms / 1000 if endpoint_ms else None
+        self.segmenter = Segmenter(recognizer.vocabulary, spec.frame_seconds, pause)
 
     @property
-    def tokens(self) -> list[int]:
-        return list(self._search.tokens)
+    def duration(self) -> float:
+        """Seconds pushed so far."""
+        return self.buffer.n_samples / SAMPLE_RATE
 
     @property
-    def text(self) -> str:
-        """Everything so far."""
-        return self._vocabulary.decode(self._search.tokens)
+    def limit(self) -> float:
+        """The latest time that a token may have. The last frames are partly padding."""
+        return round(self.duration, 3) if self.buffer.has_ended else float("inf")
 
-    def feed(self, samples: ArrayLike, wait_for_frames: int = 1) -> str:
-        """Take any number of 16 kHz mono samples between -1 and 1."""
-        if self._frames.mel.has_ended:
-            raise InputError("this stream has been finished; open another")
-        self._frames.mel.append(_checked(samples))
-        return self._decode() if self._frames.n_ready >= wait_for_frames else ""
+    @property
+    def n_ready(self) -> int:
+        """Frames that wait to be decoded."""
+        return self.buffer.n_ready
 
-    def finish(self) -> str:
-        """Decode the last, partial chunk. No padding is needed."""
-        self._frames.mel.has_ended = True
-        return self._decode()
+    def feed(self, samples: ArrayLike) -> list[Segment]:
+        """Decode any number of 16 kHz mono samples between -1 and 1, and return `results`."""
+        self.push(samples)
+        self._recognizer.advance([self])
+        return self.results()
 
-    def _decode(self) -> str:
-        n_old = len(self._search.tokens)
-        _advance([self._frames], [[self._search]])
-        return self._vocabulary.decode_after(self._search.tokens, n_old)
+    def finish(self) -> list[Segment]:
+        """Decode the last, partial chunk, and return the last segments. No padding is needed."""
+        self.close()
+        self._recognizer.advance([self])
+        return self.results()
 
+    def read(self, audio: str | Path | Floats | Iterable[Floats]) -> Iterator[Segment]:
+        """Feed a whole recording, in steps as large as pay, and finish."""
+        if isinstance(audio, str | Path):
+            from nemo_ext.audio import stream_audio
 
-def _new_search(decoder: Decoder, network: Network) -> Search:
-    if decoder not in SEARCHES:
-        raise InputError(f"no decoder '{decoder}'; choose from {', '.join(SEARCHES)}")
-    return SEARCHES[decoder](network)
+            audio = stream_audio(Path(audio))
+        for block in [audio] if isinstance(audio, np.ndarray) else audio:
+            self.push(block)
+            while self.n_ready >= MAX_FRAMES_PER_STEP:
+                self._recognizer.step([self])
+                yield from self.results()
+        yield from self.finish()
 
+    def push(self, samples: ArrayLike) -> None:
+        self.buffer.append(samples)
 
-def _advance(streams: Sequence[FrameStream], searches: Iterable[Sequence[Search]]) -> None:
-    """`searches` has, for each decoder, one search per stream."""
-    for rows, frames, n_frames in encode_ready(streams):
-        for group in searches:
-            group[0].advance(streams[0].network, [group[row] for row in rows], frames, n_frames)
+    def close(self) -> None:
+        """Say that no more samples will be pushed."""
+        self.buffer.has_ended = True
 
-
-def _checked(samples: ArrayLike) -> Samples:
-    array = np.asarray(samples)
-    if array.ndim != 1 or array.dtype.kind != "f":
-        raise InputError(f"expected mono float samples, got {array.dtype} of shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise InputError("the samples hold NaN or infinity")
-    return array.astype(np.float32, copy=False)
+    def results(self) -> list[Segment]:
+        """The segments that have ended since the last call, then the open one if it has grown."""
+        if self.buffer.has_ended and not self.n_ready:
+            self.segmenter.close()
+        return self.segmenter.take()

@@ -1,6 +1,6 @@
 """What the streaming runtime needs to know of a model, apart from its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from nemo_ext.errors import InputError
@@ -8,6 +8,7 @@ from nemo_ext.errors import InputError
 SAMPLE_RATE = 16_000  # not from nemo_ext.audio: the streaming step must import without PyAV
 
 Decoder = Literal["rnnt", "ctc"]
+Precision = Literal["int8", "fp32"]  # on a CPU
 
 # Setting: (NeMo's default, the values that the streaming step implements).
 _SUPPORTED: dict[str, tuple[Any, tuple[Any, ...]]] = {
@@ -49,13 +50,19 @@ class Context:
 @dataclass(frozen=True)
 class ModelSpec:
     hop: int  # samples per mel frame
+    window: int  # samples that a mel frame is made from
     n_fft: int
     preemphasis: float
     subsampling: int  # mel frames per encoder frame
     n_layers: int
     n_heads: int
+    width: int
+    conv_kernel: int
     xscaling: bool
     contexts: tuple[Context, ...]  # the first is the default
+    predictor_layers: int
+    predictor_width: int
+    blank: int  # the token after the vocabulary's last
     max_symbols: int  # tokens per frame
 
     @classmethod
@@ -74,25 +81,49 @@ class ModelSpec:
                 raise InputError(f"cannot be streamed: {key} is {value}, not {supported[0]}")
         sizes = setting("encoder.att_context_size", None) or [-1, -1]
         sizes = sizes if isinstance(sizes[0], list) else [sizes]
-        contexts = tuple(Context(*size) for size in sizes if min(size) >= 0)
+        contexts = tuple(Context(*size) for size in sizes if size[0] > 0 <= size[1])
         if not contexts:
             raise InputError("cannot be streamed: its attention context is unlimited")
         window = int(setting("preprocessor.window_size", 0.02) * SAMPLE_RATE)
         return cls(
             hop=int(setting("preprocessor.window_stride", 0.01) * SAMPLE_RATE),
+            window=window,
             n_fft=setting("preprocessor.n_fft", None) or 1 << (window - 1).bit_length(),
             preemphasis=setting("preprocessor.preemph", 0.97) or 0.0,
             subsampling=setting("encoder.subsampling_factor", 4),
             n_layers=config["encoder"]["n_layers"],
             n_heads=setting("encoder.n_heads", 4),
+            width=config["encoder"]["d_model"],
+            conv_kernel=setting("encoder.conv_kernel_size", 31),
             xscaling=setting("encoder.xscaling", True),
             contexts=contexts,
+            predictor_layers=config["decoder"]["prednet"]["pred_rnn_layers"],
+            predictor_width=config["decoder"]["prednet"]["pred_hidden"],
+            blank=config["decoder"]["vocab_size"],
             max_symbols=setting("decoding.greedy.max_symbols", None) or 10,
         )
 
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """The reverse of `dataclasses.asdict`."""
+        contexts = tuple(Context(**context) for context in fields["contexts"])
+        return replace(cls(**fields), contexts=contexts)
+
+    @property
+    def frame_samples(self) -> int:
+        return self.hop * self.subsampling
+
     @property
     def frame_seconds(self) -> float:
-        return self.hop * self.subsampling / SAMPLE_RATE
+        return self.frame_samples / SAMPLE_RATE
+
+    @property
+    def window_hops(self) -> int:
+        return -(-self.window // self.hop)
+
+    def step_samples(self, n_frames: int) -> int:
+        """The length of the encoder's input, for a step of so many frames."""
+        return ((n_frames - 1) * self.subsampling + self.mel_reach + self.window_hops) * self.hop
 
     @property
     def n_halvings(self) -> int:

@@ -33,10 +33,6 @@ class Weights:
         weight, bias = (self / name)["weight"].flatten(1), self.bias(name)
         return linear(weight, bias) if scale == 1 else linear(weight * scale, bias * scale)
 
-    def fused_linear(self, *names: str) -> nn.Linear:
-        weight = torch.cat([self[f"{name}.weight"] for name in names])
-        return linear(weight, torch.cat([self.bias(name) for name in names]))
-
     def lstm_gates(self, layer: int) -> nn.Linear:
         """All four gates of an LSTM layer, from its input and its last output side by side."""
         weight = torch.cat([self[f"weight_ih_l{layer}"], self[f"weight_hh_l{layer}"]], 1)

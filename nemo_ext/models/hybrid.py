@@ -116,7 +116,8 @@ class _AnonymousArchive(SaveRestoreConnector):
     @staticmethod
     def _make_nemo_file_from_folder(filename: str, source_dir: str) -> None:
         with tarfile.open(filename, "w:") as tar:
-            tar.add(source_dir, ".", filter=lambda m: m.replace(uid=0, gid=0, uname="", gname=""))
+            nobody: dict[str, Any] = {"uid": 0, "gid": 0, "uname": "", "gname": ""}
+            tar.add(source_dir, ".", filter=lambda member: member.replace(**nobody, deep=False))
 
 
 def save_model(model: HybridModel, path: Path) -> None:

@@ -7,6 +7,7 @@ from sentencepiece import SentencePieceProcessor
 from nemo_ext.text.normalize import tidy_spaces
 
 _SPACE_PIECE = "▁"
+_MAX_CHARACTER_BYTES = 4
 
 
 class Vocabulary:
@@ -25,14 +26,6 @@ class Vocabulary:
         """Readable text: no ⁇ for the unknown token, and no spaces between Japanese words."""
         return tidy_spaces(self._pieces.decode([t for t in tokens if t != self._unknown]))
 
-    def decode_after(self, tokens: Sequence[int], n_old: int) -> str:
-        """What the tokens from `n_old` on add to the text, at a cost that ignores its length."""
-        # Whether a space is kept depends on the last character before it.
-        start = n_old
-        while start > 0 and not self.decode(tokens[start:n_old]):
-            start -= 1
-        return self.decode(tokens[start:])[len(self.decode(tokens[start:n_old])) :]
-
     def covers(self, text: str) -> bool:
         """Whether the text survives encoding. Training on other text would teach the model ⁇."""
         return _SPACE_PIECE not in text and self._unknown not in self.encode(text)
@@ -44,3 +37,23 @@ class Vocabulary:
 
     def scores(self) -> list[tuple[str, float]]:
         return [(self._pieces.id_to_piece(i), self._pieces.get_score(i)) for i in range(len(self))]
+
+
+class Speller:
+    """Tokens to text one at a time. The pieces join into what `decode` gives for them all."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._decode = vocabulary.decode
+        self._recent: list[int] = []  # from the last that had text, which decides about a space
+        self._n_written = self._n_settled = 0
+
+    def add(self, token: int) -> str:
+        self._recent.append(token)
+        text = self._decode(self._recent)
+        if text.endswith("\ufffd") and len(self._recent) - self._n_settled < _MAX_CHARACTER_BYTES:
+            return ""  # a character that is spelt in bytes, and has more to come
+        added = text[self._n_written :]
+        if added:
+            self._recent = self._recent[self._n_settled :]
+            self._n_written, self._n_settled = len(self._decode(self._recent)), len(self._recent)
+        return added

@@ -10,8 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import IterableDataset, get_worker_info
 
 from nemo_ext.audio import SAMPLE_RATE, AudioError
-from nemo_ext.curation.shards import ShardClip
 from nemo_ext.text.vocabulary import Vocabulary
+from nemo_ext.training.joining import Example
 from nemo_ext.training.order import DataOrder, Position
 
 
@@ -31,7 +31,7 @@ class Batch:
         return self
 
 
-def collate(clips: Sequence[ShardClip], vocabulary: Vocabulary) -> Batch:
+def collate(clips: Sequence[Example], vocabulary: Vocabulary) -> Batch:
     """With no readable clip, the batch has no ids and a moment of silence: ranks stay in step."""
     readable, audio, unreadable = [], [], []
     for clip in clips:

@@ -4,17 +4,19 @@ import logging
 import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
-from lightning.pytorch import Trainer
+from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from lightning.pytorch.strategies import DDPStrategy
 
+from nemo_ext import settings
 from nemo_ext.console import log
-from nemo_ext.curation.tokenizer import MODEL
+from nemo_ext.curation.tokenizer import MODEL, write_stand_in
 from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.engine.device import choose_device, has_fast_bf16
 from nemo_ext.errors import InputError
@@ -22,6 +24,8 @@ from nemo_ext.files import atomic_path, check_version, require_space
 from nemo_ext.models import hybrid
 from nemo_ext.models.initialize import calibrate, inherit
 from nemo_ext.parallel import is_first_process
+from nemo_ext.run_folder import RunFolder
+from nemo_ext.settings import Experiment
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training import memory
 from nemo_ext.training.data import collate
@@ -58,10 +62,15 @@ class _CheckpointIO(TorchCheckpointIO):
 def fit(plan: Plan) -> None:
     """Train, from the run's checkpoint if it has one."""
     run, supervisor = plan.run, Supervisor(plan)
-    trainer = _build_trainer(plan, supervisor)
-    task = _checked_task(plan, trainer)
+    trainer, task = (
+        _build_trainer(plan.experiment.trainer, run.path, [supervisor]),
+        build_task(plan),
+    )
+    limit = _checked_limit(plan.experiment, task.model, trainer)
+    task.order = replace(task.order, limit=limit)
     if is_first_process():
-        run.update_record(batch_limit=asdict(task.order.limit))
+        run.update_record(batch_limit=asdict(limit))
+        log.info(plan.describe_steps(limit, sum(p.numel() for p in task.model.parameters())))
     with open_logger(plan) as supervisor.log_metrics, warnings.catch_warnings():
         # Advice for epochs and samplers, which this data order does not have.
         warnings.filterwarnings("ignore", module="lightning")
@@ -70,9 +79,13 @@ def fit(plan: Plan) -> None:
     trainer.strategy.barrier()
 
 
-def rehearse(plan: Plan) -> None:
-    """The checks that `fit` begins with."""
-    _checked_task(plan, _build_trainer(plan, Supervisor(plan)))
+def rehearse(experiment: Experiment, model_config: dict[str, Any], n_pieces: int) -> None:
+    """The checks that `fit` begins with, on a stand-in tokenizer: they need no data."""
+    one_node = experiment.trainer.model_copy(update={"num_nodes": 1})
+    trainer = _build_trainer(one_node, experiment.paths.run, [])
+    with TemporaryDirectory() as folder:
+        model = hybrid.build_model(model_config, write_stand_in(Path(folder), n_pieces))
+    _checked_limit(experiment, model, trainer)
 
 
 def build_task(plan: Plan) -> HybridTask:
@@ -93,17 +106,19 @@ def build_task(plan: Plan) -> HybridTask:
     return HybridTask(model, vocabulary, order, experiment.optim)
 
 
-def _checked_task(plan: Plan, trainer: Trainer) -> HybridTask:
-    """The task, with batches that are known to fit this process's device and room to save it."""
-    run, config, task = plan.run, plan.experiment.trainer, build_task(plan)
-    n_parameters = sum(parameter.numel() for parameter in task.model.parameters())
+def _checked_limit(
+    experiment: Experiment, model: hybrid.HybridModel, trainer: Trainer
+) -> BatchLimit:
+    """Batches that are known to fit this process's device, if there is room to save the model."""
+    run, config = RunFolder(experiment.paths.run), experiment.trainer
+    n_parameters = sum(parameter.numel() for parameter in model.parameters())
     used = sum(path.stat().st_size for path in (run.checkpoint, run.model) if path.exists())
     require_space(run.path, n_parameters * _DISK_BYTES_PER_PARAMETER - used, "checkpoints")
 
     device = trainer.strategy.root_device
-    probe = memory.Probe(task.model.to(device).train(), trainer.precision_plugin.forward_context)
+    probe = memory.Probe(model.to(device).train(), trainer.precision_plugin.forward_context)
     room = memory.usable_bytes(device, config.devices)
-    statistics = [buffer.clone() for buffer in task.model.buffers()]
+    statistics = [buffer.clone() for buffer in model.buffers()]
     if config.loader.batch_seconds != "auto":
         limit = BatchLimit(config.loader.batch_seconds)
     elif run.checkpoint.exists():  # as before, so that a resumed run deals the same batches
@@ -111,17 +126,12 @@ def _checked_task(plan: Plan, trainer: Trainer) -> HybridTask:
     else:
         limit = memory.fit_batches(probe, config.loader, room)
     memory.check_batches(probe, limit, config.loader, room)
-    for buffer, before in zip(task.model.buffers(), statistics, strict=True):
+    for buffer, before in zip(model.buffers(), statistics, strict=True):
         buffer.copy_(before)  # a stock model's batch norm has just seen the probe's noise
-    task.order = replace(task.order, limit=limit)
-    if is_first_process():
-        sizes = ", ".join(f"{limit.n_clips(seconds)} x {seconds} s" for seconds in (2, 5, 10, 20))
-        log.info(f"{n_parameters / 1e6:.1f}M parameters. Batches that fit {device.type}: {sizes}.")
-    return task
+    return limit
 
 
-def _build_trainer(plan: Plan, supervisor: Supervisor) -> Trainer:
-    config = plan.experiment.trainer
+def _build_trainer(config: settings.Trainer, folder: Path, callbacks: list[Callback]) -> Trainer:
     device = choose_device(config.accelerator)
     if device.type == "cuda" and config.devices > torch.cuda.device_count():
         raise InputError(
@@ -148,13 +158,13 @@ def _build_trainer(plan: Plan, supervisor: Supervisor) -> Trainer:
         precision=automatic if config.precision == "auto" else config.precision,
         max_steps=config.max_steps,
         max_epochs=-1,
-        callbacks=[supervisor],
+        callbacks=callbacks,
         logger=False,
         plugins=[
             _CheckpointIO(),
             TorchElasticEnvironment() if has_torchrun else LightningEnvironment(),
         ],
-        default_root_dir=plan.run.path,
+        default_root_dir=folder,
         use_distributed_sampler=False,
         enable_checkpointing=False,
         enable_progress_bar=False,

@@ -28,7 +28,10 @@ def identity_of(plan: Plan) -> dict[str, Any]:
     }
     if plan.parent:
         identity["parent"] = {"model": plan.parent.sha256, "tokenizer": experiment.parent.tokenizer}
-    identity["trainer.loader.window_clips"] = experiment.trainer.loader.window_clips
+    identity["trainer.loader"] = experiment.trainer.loader.model_dump(
+        include={"window_clips", "join_share"}
+    )
+    identity["evaluate.fold_case"] = experiment.evaluate.fold_case  # it chooses the best step
     return dict(flatten(identity))
 
 
@@ -76,4 +79,7 @@ def begin_or_resume(plan: Plan, facts: dict[str, Any]) -> bool:
                 launches=[*record.get("launches", []), describe_launch(experiment, step)],
                 **facts,
             )
+        elif is_first_process() and step < record["config"]["trainer"]["max_steps"]:
+            record["config"]["trainer"]["max_steps"] = step  # it has been told to end here
+            run.update_record(config=record["config"])
         return has_steps_left

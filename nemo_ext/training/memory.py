@@ -106,7 +106,7 @@ def usable_bytes(device: torch.device, n_sharing: int) -> float:
 def fit_batches(probe: Probe, config: settings.Loader, room: float) -> BatchLimit:
     """The limit for `batch_seconds: auto`: the largest batches that `room` bytes hold."""
     use = probe.measure()
-    seconds = (room - use.fixed) / use.linear
+    seconds = min((room - use.fixed) / use.linear, config.max_auto_seconds)
     if probe.model.device.type == "cpu":
         seconds = min(seconds, _MAX_CPU_SECONDS)
     limit = BatchLimit(round(max(seconds, 1.0), 1), use.quadratic / use.linear)

@@ -20,6 +20,7 @@ from lhotse.dataset.sampling.dynamic_bucketing import estimate_duration_buckets
 from nemo_ext import settings
 from nemo_ext.curation.shards import ShardClip, ShardSet
 from nemo_ext.errors import InputError
+from nemo_ext.training.joining import Example, join_some
 
 _MAX_EMPTY_WINDOWS = 20
 
@@ -74,7 +75,7 @@ class DataOrder:
     seed: int
     is_usable: Callable[[str], bool]  # of a clip's text
 
-    def batches(self, start: Position) -> Iterator[tuple[list[ShardClip], Position]]:
+    def batches(self, start: Position) -> Iterator[tuple[list[Example], Position]]:
         """Every batch from `start` on, each with the position that follows it."""
         n_empty = 0
         for window in count(start.window):
@@ -100,16 +101,17 @@ class DataOrder:
         longest = self.config.max_clip_seconds
         return [clip for clip in clips if clip.duration <= longest and self.is_usable(clip.text)]
 
-    def _bucket(self, clips: list[ShardClip], window: int) -> list[list[ShardClip]]:
-        if not clips:
+    def _bucket(self, drawn: list[ShardClip], window: int) -> list[list[Example]]:
+        if not drawn:
             return []
         rng = random.Random(f"{self.seed} {window}")
-        rng.shuffle(clips)
+        rng.shuffle(drawn)
+        clips = join_some(drawn, self.config.join_share, self.config.max_clip_seconds, rng)
         # A bucket with only a batch or two in it would leave them half empty.
         full_batches = sum(clip.duration for clip in clips) / self.limit.seconds
         n_buckets = min(self.config.n_buckets, math.ceil(full_batches / 3), len(clips))
         bounds = estimate_duration_buckets(clips, n_buckets) if n_buckets > 1 else []
-        buckets: dict[int, list[ShardClip]] = defaultdict(list)
+        buckets: dict[int, list[Example]] = defaultdict(list)
         for clip in clips:
             buckets[bisect_right(bounds, clip.duration)].append(clip)
         # Not Lhotse's sampler: it can overshoot its limit, and drops clips as its buckets run dry.

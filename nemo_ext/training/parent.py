@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from nemo_ext.config import default_model, flatten
 from nemo_ext.engine.checkpoint import locate, public_name, read_config, read_tokenizer
 from nemo_ext.engine.spec import ModelSpec
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 from nemo_ext.files import sha256
 from nemo_ext.run_folder import RunFolder
 
@@ -57,10 +57,8 @@ class ParentModel:
         if path == (run := RunFolder(path.parent)).model:
             run.refuse_unfinished(f"Finish it, or copy {path.name} elsewhere to use it as it is.")
         config = read_config(path)
-        try:
+        with naming(model):
             ModelSpec.from_nemo(config)
-        except InputError as error:
-            raise InputError(f"{model}: {error}") from None
         return cls(path, public_name(model), sha256(path), config, read_tokenizer(path))
 
     def model_config(self, wanted: dict[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from functools import cache
 from itertools import islice
@@ -10,6 +11,7 @@ from nemo_ext.curation.selection import Rule
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_json_lines
 from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
+from tests.support import write
 
 BANDS = (
     "+data.train.own.bands="
@@ -58,7 +60,7 @@ def test_a_filter_excludes_its_limit():
 
 
 def test_draws_follow_the_bands_weights_not_their_sizes(own, heard, monkeypatch):
-    recipe = own(captions(0, 1, 1, *[3] * 30, 5, 20), BANDS)
+    recipe = own(captions(0, 1, 1, *[3] * 30, 5, 20), BANDS, "trainer.loader.join_share=0")
     training, weights = recipe.datasets.training(), recipe.datasets.weights()
     report = recipe.datasets.training_selections["own"].report
     assert [shards.n_clips for shards in training.values()] == [1, 2, 30]
@@ -102,24 +104,51 @@ def test_a_changed_setting_rebuilds_what_depends_on_it_and_only_that(own, heard,
     assert len(heard) == 4, "neither thresholds nor corrected captions need decoding again"
 
 
+FILTERED = "+data.train.own.cer_below=0.1", "curation.clips_per_chunk=3"
+
+
 def test_an_interrupted_teacher_goes_on_where_it_stopped(own, heard, monkeypatch):
-    rows, settings = (
-        captions(0, 0, 0, 0, 9),
-        ("+data.train.own.cer_below=0.1", "curation.clips_per_chunk=2"),
-    )
-    write_text = teacher.write_text
+    rows, stored, write_text = captions(*[0] * 19, 9), [], teacher.write_text
 
     def fail_second(path, text):
-        if len(heard) > 2:
+        if stored:
             raise KeyboardInterrupt
+        stored.extend(text.splitlines())
         write_text(path, text)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(teacher, "write_text", fail_second)
-        own(rows, *settings).curate()
+        own(rows, *FILTERED).curate()
     heard.clear()
-    assert own(rows, *settings).datasets.training()["own"].n_clips == 4
-    assert len(heard) == 3
+    assert own(rows, *FILTERED).datasets.training()["own"].n_clips == 19
+    assert len(heard) == 20 - len(stored) < 20
+
+
+def test_losing_one_clip_does_not_send_the_teacher_over_the_rest(own, heard):
+    rows = [
+        {**row, "path": f"c{n}.wav", "hertz": 500 + n} for n, row in enumerate(captions(*[0] * 60))
+    ]
+    own(rows, *FILTERED).curate()
+    heard.clear()
+    assert own(rows[1:], *FILTERED).datasets.training()["own"].n_clips == 59
+    assert len(heard) < 20
+
+
+def test_a_moved_corpus_keeps_its_shards(own, tmp_path):
+    before = own(captions(0, 1)).datasets.training()["own"].folder
+    moved = shutil.copytree(tmp_path / "own", tmp_path / "moved") / "clips.tsv"
+    assert (
+        own(captions(0, 1), f"data.corpora.own.source={moved}").datasets.training()["own"].folder
+        == before
+    )
+
+
+def test_a_run_does_not_take_the_test_set_that_another_has_just_prepared(own, tmp_path):
+    datasets = own(captions(0)).datasets
+    datasets.training()
+    other = write(tmp_path / "own" / "other.tsv", "path\ttext\tsplit\n0.wav\t別\ttest\n")
+    own(captions(0), f"data.corpora.own.source={other}").datasets.test()
+    assert [clip.utterance.text for clip in datasets.test()["own"]] == ["評価"]
 
 
 @pytest.mark.parametrize("n_devices", [1, 2])

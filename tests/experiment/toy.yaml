@@ -6,3 +6,5 @@ defaults:
 
 name: toy
 stages: [train, evaluate]
+trainer:
+  loader: {join_share: 0}

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from nemo_ext.config import load_experiment
+from nemo_ext.curation.tokenizer import write_stand_in
 from nemo_ext.models import hybrid
-from tools.bench_step import write_tokenizer
 
 
 def test_the_default_model_is_the_papers(tmp_path):
     experiment = load_experiment("commonvoice")
-    model = hybrid.build_model(experiment.model, write_tokenizer(tmp_path))
+    model = hybrid.build_model(experiment.model, write_stand_in(tmp_path, 4096))
 
     def millions(module):
         return round(sum(parameter.numel() for parameter in module.parameters()) / 1e6, 1)

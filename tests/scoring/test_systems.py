@@ -63,7 +63,7 @@ def test_conditions_decode_as_the_recognizer_does(fitted, fitted_clips, recogniz
     system, clips = load_system(str(fitted.run.model), "cpu"), [s for _, s in fitted_clips[:3]]
     conditions = [Condition("ctc", 0), Condition("rnnt", 480), Condition("ctc", 480)]
     assert system.transcribe(clips, conditions) == {
-        c: [recognizer.transcribe([clip], c.lookahead_ms, c.decoder) for clip in clips]
+        c: [recognizer.transcribe(clip, c.lookahead_ms, c.decoder).text for clip in clips]
         for c in conditions
     }
     assert (

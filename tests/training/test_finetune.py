@@ -5,11 +5,11 @@ import torch
 from omegaconf import OmegaConf, open_dict
 
 from nemo_ext.engine.checkpoint import read_checkpoint
-from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training.fit import build_task
+from tests.support import exact
 
 GENTLE = ("model.encoder.n_layers=2", "optim.lr=1e-6", "optim.min_lr=0", "trainer.max_steps=1")
 MORE_SENTENCES = "data.train.synthetic.split=test-home", "data.test.home.held_out=false"
@@ -47,7 +47,7 @@ def test_a_stock_checkpoint_keeps_its_architecture(toy, fitted, fitted_clips, tm
     )
     recipe.train()
     text, samples = fitted_clips[0]
-    assert Recognizer.load(recipe.run.model).transcribe([samples]) == text
+    assert exact(recipe.run.model).transcribe(samples).text == text
     assert recipe.run.read_record()["lineage"][0]["corpora"] is None
 
 

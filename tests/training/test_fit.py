@@ -2,12 +2,12 @@ import pytest
 import torch
 
 from nemo_ext.engine.checkpoint import read_checkpoint
-from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.scoring.cer import total_errors
 from nemo_ext.training import supervisor
 from nemo_ext.training.fit import build_task
+from tests.support import exact
 
 
 def state(recipe):
@@ -34,10 +34,10 @@ def test_the_saved_model_holds_the_averaged_weights_and_gives_the_logged_cer(toy
     with task.average.applied():
         assert_same(dict(saved), dict(task.model.state_dict()))
 
-    recognizer = Recognizer.load(recipe.run.model)
+    recognizer = exact(recipe.run.model)
     clips = list(recipe.datasets.validation()["synthetic"])
     for decoder in ("rnnt", "ctc"):
-        pairs = [(c.raw_text, recognizer.transcribe([c.load()], decoder=decoder)) for c in clips]
+        pairs = [(c.raw_text, recognizer.transcribe(c.load(), decoder=decoder).text) for c in clips]
         assert recipe.run.read_metrics()[-1][f"val_cer_{decoder}"] == total_errors(pairs).rate
 
 
@@ -115,3 +115,14 @@ def test_a_damaged_checkpoint_is_named(toy):
     recipe.run.checkpoint.write_bytes(recipe.run.checkpoint.read_bytes()[:999])
     with pytest.raises(InputError, match=r"last\.ckpt: corrupt"):
         recipe.train()
+
+
+def test_a_run_can_be_ended_where_it_is(toy):
+    recipe = toy("trainer.max_steps=2")
+    recipe.train()
+    config = recipe.run.read_record()["config"]
+    recipe.run.update_record(config=config | {"trainer": config["trainer"] | {"max_steps": 100}})
+    with pytest.raises(InputError, match="only step 2 of 100"):
+        recipe.run.refuse_unfinished("")
+    toy("trainer.max_steps=1").train()
+    recipe.run.refuse_unfinished("")

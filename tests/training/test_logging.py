@@ -4,14 +4,12 @@ from pathlib import Path
 
 import torch
 
-from nemo_ext.files import sha256
-
 
 def test_a_run_records_what_it_was_made_from(fitted):
     record = fitted.run.read_record()
     [launch], selection = record["launches"], fitted.datasets.training_selections["synthetic"]
     assert record["config"]["trainer"]["max_steps"] == 500
-    assert record["manifests"]["train/synthetic/all"] == sha256(selection.manifest("all"))
+    assert record["manifests"]["train/synthetic/all"] == selection.parts["all"]["sha256"]
     assert launch["packages"]["torch"].partition("+")[0] == torch.__version__.partition("+")[0]
     assert launch["commit"] is None or re.fullmatch("[0-9a-f]{40}(-dirty)?", launch["commit"])
 

@@ -41,7 +41,7 @@ class Shards:
 
 
 def order_of(*sources, seed=0, batch_seconds=40, **changes):
-    loader = LOADER.model_copy(update={"window_clips": 60, **changes})
+    loader = LOADER.model_copy(update={"window_clips": 60, "join_share": 0, **changes})
     sources = [Source(shards.name, shards, weight) for shards, weight in sources]
     return DataOrder(sources, loader, BatchLimit(batch_seconds), seed, bool)
 
@@ -98,13 +98,27 @@ def test_the_seed_changes_the_order():
 
 
 def test_default_batches_fit_their_limit_with_under_a_tenth_padding():
-    order = order_of((Shards("a", [1000] * 6), 1), batch_seconds=600, window_clips=6000)
+    order = order_of((Shards("a", [1000] * 20), 1), batch_seconds=1200, window_clips=20_000)
     batches = [[c.duration for c in clips] for clips, _ in islice(order.batches(Position()), 80)]
     padded = [max(batch) * len(batch) for batch in batches]
-    assert max(padded) <= 600
+    assert max(padded) <= 1200
     assert sum(map(sum, batches)) > 0.9 * sum(padded)
 
 
 def test_no_usable_clip_is_an_error_not_a_hang():
     with pytest.raises(InputError, match="no training clip"):
         next(order_of((Shards("a", [5]), 1), max_clip_seconds=0.5).batches(Position()))
+
+
+def test_joining_uses_each_clip_once_and_keeps_to_the_limits():
+    order = order_of((Shards("a", [60]), 1), join_share=0.5, max_clip_seconds=25)
+    epoch = [
+        c
+        for clips, _ in takewhile(lambda b: b[1].window == 0, order.batches(Position()))
+        for c in clips
+    ]
+    parts = [part for clip in epoch for part in clip.id.split("+")]
+    assert len(parts) == len(set(parts)) == 60 > len(epoch)
+    assert all(
+        clip.duration <= 25 and clip.text == "あ" * len(clip.id.split("+")) for clip in epoch
+    )

@@ -1,6 +1,7 @@
 """Training as users start it, in processes that get killed or work together."""
 
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -11,10 +12,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.files import read_json_lines
 from nemo_ext.scoring.cer import total_errors
-from tests.support import recipe
+from tests.support import exact, recipe
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_SECONDS = 240
@@ -101,14 +101,15 @@ def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, 
     assert shards.sizes == [5, 5, 2]
     shards.shard(2)[0].tar.write_bytes(b"")
 
+    make = "make", "train", "--old-file=.venv/.installed", f"BIN={Path(sys.executable).parent}"
+    make += "TRAIN=tests.training.spy", "EXPERIMENT=tests/experiment/toy.yaml"
+    make += (f"ARGS={shlex.join([*overrides, 'stages=[train]'])}",)
     if launcher == "lightning":
-        processes = [start(sys.executable, *spied([*overrides, "trainer.devices=2"]))]
+        processes = [start(*make, "GPUS=2")]
     else:
         with socket.create_server(("127.0.0.1", 0)) as spare:
-            endpoint = f"--rdzv-endpoint=127.0.0.1:{spare.getsockname()[1]}"
-        torchrun = sys.executable, "-m", "torch.distributed.run", "--nnodes=2", endpoint
-        command = spied([*overrides, "trainer.num_nodes=2"])
-        processes = [start(*torchrun, f"--node-rank={node}", *command) for node in (0, 1)]
+            master = f"MASTER=127.0.0.1:{spare.getsockname()[1]}"
+        processes = [start(*make, "NODES=2", f"NODE_RANK={node}", master) for node in (0, 1)]
     assert [exit_code(process) for process in processes] == [0] * len(processes)
 
     ranks = [clips_by_step(local.run, rank) for rank in (0, 1)]
@@ -116,7 +117,7 @@ def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, 
     readable = [clip.id for number in (0, 1) for clip in shards.shard(number)]
     assert sorted(dealt[:10]) == readable, "an epoch deals each clip to one rank, once"
 
-    recognizer, best = Recognizer.load(local.run.model), local.run.read_record()["best"]
+    recognizer, best = exact(local.run.model), local.run.read_record()["best"]
     for name, clips in local.datasets.validation().items():
-        pairs = [(clip.raw_text, recognizer.transcribe([clip.load()])) for clip in clips]
+        pairs = [(clip.raw_text, recognizer.transcribe(clip.load()).text) for clip in clips]
         assert best[f"val_cer_rnnt/{name}"] == total_errors(pairs).rate

@@ -1,0 +1,87 @@
+"""Cut a stream's tokens into segments.
+
+An endpoint only groups tokens. The model's state is never reset, so the joined segments are the
+transcript that there would be without endpoints. A gap in the tokens is no proof of a pause, since
+a model may fall behind the speech, so the audio has to be quiet as well.
+"""
+
+from collections.abc import Sequence
+
+from nemo_ext.engine.results import Segment, Token
+from nemo_ext.engine.search import Emission
+from nemo_ext.text.vocabulary import Speller, Vocabulary
+
+SENTENCE_ENDS = tuple("。!?！？")
+CLOSERS = (*SENTENCE_ENDS, *"、,」』)）")  # which never begin a segment or a line
+
+_QUIET_POWER = 10 ** (-20 / 10)  # relative to the segment's loudest frame
+_PATIENCE_IN_NOISE = 3  # times the endpoint's length, when it never gets quiet
+_SECONDS_AFTER_SENTENCE = 0.24  # for a closing bracket to follow
+_MAX_SECONDS = 30
+
+
+class Segmenter:
+    def __init__(
+        self, vocabulary: Vocabulary, frame_seconds: float, pause_seconds: float | None
+    ) -> None:
+        self._speller, self._frame_seconds = Speller(vocabulary), frame_seconds
+        self._pause = pause_seconds
+        self._open: list[Token] = []
+        self._has_text = self._has_grown = False
+        self._finals: list[Segment] = []
+        self._n_frames, self._peak_power, self._last_sound = 0, 0.0, 0.0
+
+    def add(self, emissions: Sequence[Emission], powers: Sequence[float], duration: float) -> None:
+        """A block of frames, with the power of each. No time may pass `duration`."""
+        pending = list(reversed(emissions))
+        for frame, power in enumerate(powers):
+            start, end = (
+                round(n * self._frame_seconds, 3) for n in (self._n_frames, self._n_frames + 1)
+            )
+            self._n_frames += 1
+            while pending and pending[-1].frame == frame:
+                token, _, probability = pending.pop()
+                first = min(start, max(0.0, round(duration - self._frame_seconds, 3)))
+                last = min(end, duration)
+                self._append(Token(token, self._speller.add(token), first, last, probability))
+            if self._has_text:
+                self._peak_power = max(self._peak_power, power)
+                if power > self._peak_power * _QUIET_POWER:
+                    self._last_sound = end
+                if self._has_paused(end):
+                    self.close()
+
+    def close(self) -> None:
+        if self._has_text:
+            self._finals.append(Segment(tuple(self._open), is_final=True))
+            self._open, self._peak_power = [], 0.0
+            self._has_text = self._has_grown = False
+
+    def take(self) -> list[Segment]:
+        """The segments that have ended since the last call, and the open one if it has grown."""
+        results, self._finals = self._finals, []
+        if self._has_grown:
+            results.append(Segment(tuple(self._open), is_final=False))
+            self._has_grown = False
+        return results
+
+    def _append(self, token: Token) -> None:
+        if self._pause and self._has_text and not token.text.startswith(CLOSERS):
+            is_too_long = token.start - self._open[0].start >= _MAX_SECONDS
+            if token.text and (self._ends_sentence() or is_too_long):
+                self.close()
+        self._open.append(token)
+        if token.text:
+            self._has_text = self._has_grown = True
+
+    def _ends_sentence(self) -> bool:
+        return self._open[-1].text.endswith(SENTENCE_ENDS)
+
+    def _has_paused(self, now: float) -> bool:
+        if not self._pause:
+            return False
+        waited = round(now - self._open[-1].end, 3)
+        if self._ends_sentence():
+            return waited >= min(_SECONDS_AFTER_SENTENCE, self._pause)
+        is_quiet = now - self._last_sound >= self._pause / 2
+        return waited >= self._pause * (1 if is_quiet else _PATIENCE_IN_NOISE)

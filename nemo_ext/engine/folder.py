@@ -1,0 +1,56 @@
+"""The exported model's format.
+
+<folder>/model.json           the format's version, the encoder's kind and sizes, and the files
+<folder>/tokenizer.model      SentencePiece
+<folder>/<graph>.onnx         with its weights in <graph>.data
+<folder>/weights.safetensors  optional: the checkpoint in bfloat16, for a GPU
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from nemo_ext.engine.spec import ModelSpec
+from nemo_ext.errors import InputError
+from nemo_ext.files import read_document
+
+EXPORT_VERSION = 1
+DESCRIPTION = "model.json"
+TOKENIZER = "tokenizer.model"
+GPU_WEIGHTS = "weights.safetensors"
+ENCODER_KIND = "fastconformer"
+
+
+@dataclass(frozen=True)
+class ExportFolder:
+    path: Path
+    spec: ModelSpec
+    precision: str
+    graphs: list[str]
+    description: dict[str, Any]
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        found = read_document(path / DESCRIPTION, EXPORT_VERSION)
+        try:
+            if (kind := found["encoder"]) != ENCODER_KIND:
+                raise InputError(f"{path}: this kikitori cannot run a '{kind}' encoder")
+            # Weights are mapped, not read, so a file that was cut short could crash the process.
+            for name, size in found["files"].items():
+                if not (path / name).is_file() or (path / name).stat().st_size != size:
+                    raise InputError(f"{path / name} is missing or incomplete; export it again")
+            spec = ModelSpec.from_fields(found["spec"])
+            return cls(path, spec, found["precision"], found["graphs"], found)
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(f"{path / DESCRIPTION}: damaged; export it again") from None
+
+    @property
+    def has_gpu_weights(self) -> bool:
+        return GPU_WEIGHTS in self.description["files"]
+
+    def graph(self, name: str) -> Path:
+        return self.path / f"{name}.onnx"
+
+
+def is_export(path: Path) -> bool:
+    return (path / DESCRIPTION).is_file()

@@ -1,0 +1,49 @@
+"""An exported folder, run on a CPU by ONNX Runtime."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from nemo_ext.engine.folder import ExportFolder
+from nemo_ext.engine.network import Array, Network
+from nemo_ext.engine.samples import Floats
+from nemo_ext.errors import InputError
+
+
+class OnnxNetwork(Network):
+    def __init__(self, folder: ExportFolder, threads: int) -> None:
+        super().__init__(folder.spec)
+        onnxruntime.disable_telemetry_events()
+        # The small graphs gain nothing from threads, and their pools would fight the encoder's.
+        self._sessions = {
+            name: _open(folder, name, threads if name == "encoder" else 1) for name in folder.graphs
+        }
+        self._inputs = {n: [i.name for i in s.get_inputs()] for n, s in self._sessions.items()}
+
+    def run(self, graph: str, *inputs: NDArray[Any]) -> Sequence[NDArray[Any]]:
+        return self._sessions[graph].run(None, dict(zip(self._inputs[graph], inputs, strict=True)))
+
+    def _step(
+        self, inputs: Sequence[NDArray[Any]], history: Array, rings: Array
+    ) -> tuple[Floats, Array, Array]:
+        frames, history, new = self.run("encoder", *inputs, history, *rings)
+        return frames, history, new
+
+    def _zeros(self, *shape: int) -> Floats:
+        return np.zeros(shape, np.float32)
+
+
+def _open(folder: ExportFolder, graph: str, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between chunks
+    # Without VNNI, the quickest int8 instruction overflows; this has such CPUs use another.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    try:
+        return onnxruntime.InferenceSession(folder.graph(graph), options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors have no type in common
+        cause = str(error).rpartition(" : ")[2].strip()
+        raise InputError(f"{folder.graph(graph)}: damaged; export it again ({cause})") from None

@@ -1,0 +1,73 @@
+"""What recognition gives. Times are seconds from the start of the stream."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    id: int
+    text: str  # what it adds to the transcript, with any space before it
+    start: float  # of the frame at which the model wrote it, a little after it was said
+    end: float
+    confidence: float  # the model's probability
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "start": self.start,
+            "end": self.end,
+            "confidence": round(self.confidence, 3),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """Speech between two endpoints. Until it is final it may grow, but nothing in it changes."""
+
+    tokens: tuple[Token, ...]
+    is_final: bool
+
+    @property
+    def text(self) -> str:
+        return "".join(token.text for token in self.tokens)
+
+    @property
+    def start(self) -> float:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> float:
+        return self.tokens[-1].end
+
+    @property
+    def confidence(self) -> float:
+        return fmean(token.confidence for token in self.tokens)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "start": self.start,
+            "end": self.end,
+            "confidence": round(self.confidence, 3),
+            "tokens": [token.as_dict() for token in self.tokens if token.text],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    segments: tuple[Segment, ...]
+    duration: float
+
+    @property
+    def text(self) -> str:
+        return "".join(segment.text for segment in self.segments)
+
+    @property
+    def tokens(self) -> list[Token]:
+        return [token for segment in self.segments for token in segment.tokens]
+
+    def as_dict(self) -> dict[str, Any]:
+        segments = [segment.as_dict() for segment in self.segments]
+        return {"text": self.text, "duration": round(self.duration, 3), "segments": segments}
