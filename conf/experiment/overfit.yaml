@@ -20,5 +20,5 @@ optim:
   warmup_steps: 100
   context_warmup_steps: 300
 trainer:
-  max_steps: 1200
+  max_steps: 1600
   validate_every_steps: 200

@@ -1,0 +1,199 @@
+"""The runtime against sherpa-onnx and stock NeMo: the same weights, threads and real speech."""
+
+import copy
+import json
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import torch
+
+from nemo_ext.audio import SAMPLE_RATE, Samples, load_audio
+from nemo_ext.console import log
+from nemo_ext.corpora import commonvoice
+from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.engine.device import has_fast_bf16
+from nemo_ext.engine.export import export
+from nemo_ext.engine.recognizer import Recognizer
+from nemo_ext.engine.spec import Context
+from nemo_ext.models import hybrid
+from nemo_ext.parallel import available_cores
+from tools import bench_engine_sides as sides
+from tools.bench_data import COMMON_VOICE
+from tools.bench_engine_models import QUANTISATIONS, write_model, write_sherpa
+from tools.bench_result import Result
+
+MODELS = Path("exp", "bench", "engine-models")
+SHERPA, NEMO = f"sherpa-onnx {version('sherpa-onnx')}", f"NeMo {version('nemo_toolkit')}"
+
+_N_CLIPS = 24
+_N_STREAMS = 16
+_STREAM_SECONDS = 60
+_PATIENCE_SECONDS = 6  # of timing each side; a slow one hears less of the speech
+_N_WARM_UP_STEPS = 2
+_SHERPA_COMMAND = """
+import json, sys, sherpa_onnx, soundfile
+recognizer = sherpa_onnx.OnlineRecognizer.from_transducer(**json.loads(sys.argv[1]))
+stream = recognizer.create_stream()
+stream.accept_waveform(16000, soundfile.read(sys.argv[2], dtype="float32")[0])
+while recognizer.is_ready(stream):
+    recognizer.decode_stream(stream)
+    print(recognizer.get_result(stream), end="", flush=True)
+"""
+
+
+class Speed(NamedTuple):
+    rtfx: float
+    p50_ms: float
+    p99_ms: float
+
+
+def run() -> list[Result]:
+    rows = (
+        r for r in commonvoice.read(COMMON_VOICE) if isinstance(r, Utterance) and r.split == "dev"
+    )
+    clips = [load_audio(row.audio) for row in islice(rows, _N_CLIPS)]
+    speech, threads = np.concatenate(clips), min(available_cores(), 4)
+    torch.set_num_threads(threads)
+    logging.getLogger().setLevel(logging.ERROR)  # the quantiser's advice
+    if not (MODELS / "model.nemo").exists():
+        write_model(MODELS / "model.nemo", speech[: _STREAM_SECONDS * SAMPLE_RATE])
+    export(MODELS / "model.nemo", MODELS / "ours", "int8", with_gpu_weights=False)
+    ours = Recognizer.load(MODELS / "ours", "cpu", threads=threads)
+    stock = hybrid.HybridModel.restore_from(str(MODELS / "model.nemo"), map_location="cpu").eval()
+    nemos = {f"{NEMO}, fp32": stock}
+    if has_fast_bf16(torch.device("cpu")):
+        nemos[f"{NEMO}, bf16"] = narrow = copy.deepcopy(stock)
+        for module in (narrow.encoder, narrow.decoder, narrow.joint):
+            module.bfloat16()
+
+    def sherpa_model(context: Context | None, quantisation: str) -> Path:
+        folder = MODELS / f"sherpa {context.right if context else 'whole'} {quantisation}"
+        if not folder.exists():
+            write_sherpa(stock, folder, context, QUANTISATIONS[quantisation])
+        return folder
+
+    results, quantisations = [], list(QUANTISATIONS)
+    for n_streams, prefix in ((1, "stream"), (_N_STREAMS, f"streams{_N_STREAMS}")):
+        for ms, context in zip(ours.spec.lookaheads_ms, ours.spec.contexts, strict=True):
+            case, size = f"{prefix}-{ms}", context.chunk * ours.spec.frame_samples
+            makers: dict[str, Callable[[], sides.Live]] = {
+                **{
+                    f"{SHERPA}, {q}": partial(
+                        sides.sherpa_live, sherpa_model(context, q), threads, n_streams
+                    )
+                    for q in quantisations
+                },
+                **{
+                    name: partial(sides.nemo_live, m, context, n_streams)
+                    for name, m in nemos.items()
+                },
+                "ours": partial(sides.our_live, ours, ms, n_streams),
+            }
+            speeds = {
+                n: _time_live(f"{case}, {n}", make(), speech, size, n_streams)
+                for n, make in makers.items()
+            }
+            we, name = speeds.pop("ours"), max(speeds, key=lambda name: speeds[name].rtfx)
+            they = speeds[name]
+            results.append(Result(case, "RTFx", we.rtfx, they.rtfx, name, we.rtfx / they.rtfx))
+            if n_streams > 1:
+                results += [
+                    Result(f"{case}-{p}", "ms", a, b, name, b / a)
+                    for p, a, b in zip(("p50", "p99"), we[1:], they[1:], strict=True)
+                ]
+            # The first case settles which quantisation suits this CPU.
+            quantisations = [max(quantisations, key=lambda q: speeds[f"{SHERPA}, {q}"].rtfx)]
+
+    [best] = quantisations
+    wholes = {name: sides.nemo_whole(model) for name, model in nemos.items()}
+    wholes[f"{SHERPA}, {best}"] = sides.sherpa_whole(sherpa_model(None, best), threads)
+    for case, files in (("files-short", clips), ("file-long", [speech])):
+        rates = {
+            name: _time_whole(f"{case}, {name}", whole, files) for name, whole in wholes.items()
+        }
+        rate, name = (
+            _time_whole(f"{case}, ours", sides.our_whole(ours), files),
+            max(rates, key=rates.__getitem__),
+        )
+        results.append(Result(case, "RTFx", rate, rates[name], name, rate / rates[name]))
+    return results + _starts(
+        clips[0], sherpa_model(ours.spec.contexts[0], best), threads, f"{SHERPA}, {best}"
+    )
+
+
+def _time_live(title: str, feed: sides.Live, speech: Samples, size: int, n_streams: int) -> Speed:
+    """Every stream's chunk arrives at once, which is the worst case for latency."""
+    offsets = np.arange(n_streams) * (len(speech) // n_streams)
+    seconds: list[float] = []
+    for start in range(0, _STREAM_SECONDS * SAMPLE_RATE, size):
+        chunks = [speech.take(np.arange(size) + start + offset, mode="wrap") for offset in offsets]
+        started = time.perf_counter()
+        n_characters = feed(chunks)
+        seconds.append(time.perf_counter() - started)
+        if sum(seconds[_N_WARM_UP_STEPS:]) > _PATIENCE_SECONDS:
+            break
+    step_seconds, timed = n_streams * size / SAMPLE_RATE, seconds[_N_WARM_UP_STEPS:]
+    speed = Speed(
+        step_seconds / float(np.mean(timed)), *map(float, 1000 * np.percentile(timed, [50, 99]))
+    )
+    rate = n_characters / (len(seconds) * step_seconds)
+    log.info(f"{title}: RTFx {speed.rtfx:.1f} over {len(timed)} steps, {rate:.1f} tokens a second")
+    return speed
+
+
+def _time_whole(title: str, transcribe: sides.Whole, files: Sequence[Samples]) -> float:
+    seconds: list[float] = []
+    duration = sum(map(len, files)) / SAMPLE_RATE
+    while len(seconds) < 2 or sum(seconds) < _PATIENCE_SECONDS / 2:  # the first warms up
+        started = time.perf_counter()
+        n_characters = transcribe(files)
+        seconds.append(time.perf_counter() - started)
+    rtfx = duration / float(np.median(seconds[1:]))
+    log.info(f"{title}: RTFx {rtfx:.1f}, {n_characters / duration:.1f} tokens a second")
+    return rtfx
+
+
+def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[Result]:
+    wav = MODELS / "clip.wav"
+    soundfile.write(wav, clip, SAMPLE_RATE)
+    command = (
+        Path(sys.executable).with_name("kikitori"),
+        "transcribe",
+        wav,
+        "--stream",
+        "--device=cpu",
+    )
+    settings = json.dumps(sides.sherpa_files(sherpa) | {"num_threads": threads})
+    ours, theirs = (
+        np.median([_first_text(line) for _ in range(5)], axis=0).tolist()
+        for line in (
+            [*command, "--model", MODELS / "ours"],
+            [sys.executable, "-c", _SHERPA_COMMAND, settings, wav],
+        )
+    )
+    cases = (("first-text", "s"), ("first-text-memory", "MB"))
+    return [
+        Result(*case, a, b, peer_name, b / a)
+        for case, a, b in zip(cases, ours, theirs, strict=True)
+    ]
+
+
+def _first_text(command: Sequence[object]) -> tuple[float, float]:
+    """Seconds from the command to its first character, and its peak memory by then in MB."""
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdout and process.stdout.read(1).strip(), "it wrote no text"
+        seconds = time.perf_counter() - started
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        process.kill()
+    return seconds, int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
