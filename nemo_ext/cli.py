@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from nemo_ext.console import command, log
 from nemo_ext.errors import InputError
+from nemo_ext.server.limits import Limits
 
 app = typer.Typer(
     help="Streaming Japanese speech recognition: prepare data, train, transcribe and score.",
@@ -195,6 +196,60 @@ def transcribe(
         )
         if not transcriber.write_all(sources, places):
             raise typer.Exit(1)
+
+
+@app.command()
+def serve(
+    model: ModelOption,
+    host: Annotated[str, Option(help="Any address but loopback needs a key.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    api_key: Annotated[
+        str | None,
+        Option(envvar="KIKITORI_API_KEY", help="Prefer the variable, which ps does not show."),
+    ] = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = None,
+    threads: ThreadsOption = None,
+    max_streams: Annotated[int, Option(min=0, help="Live, at once.")] = Limits.max_streams,
+    max_uploads: Annotated[int, Option(min=0, help="At once.")] = Limits.max_uploads,
+    max_upload_mb: Annotated[int, Option(min=1, help="Of one request.")] = Limits.max_upload_mb,
+    max_audio_seconds: Annotated[
+        float, Option(min=1, help="Of one stream or upload.")
+    ] = Limits.max_audio_seconds,
+    max_lag_seconds: Annotated[
+        float, Option(min=0.1, help="End a live stream that the server is this late for.")
+    ] = Limits.max_lag_seconds,
+    idle_seconds: Annotated[
+        float, Option(min=0.1, help="To wait for live audio, or for a request.")
+    ] = Limits.idle_seconds,
+    send_seconds: Annotated[
+        float, Option(min=0.1, help="To wait for a client to read.")
+    ] = Limits.send_seconds,
+    upload_seconds: Annotated[
+        float, Option(min=0.1, help="To wait for a whole upload.")
+    ] = Limits.upload_seconds,
+) -> None:
+    """Serve live audio over a WebSocket, and OpenAI's transcription API."""
+    limits = Limits(
+        max_streams=max_streams,
+        max_uploads=max_uploads,
+        max_upload_mb=max_upload_mb,
+        max_audio_seconds=max_audio_seconds,
+        max_lag_seconds=max_lag_seconds,
+        idle_seconds=idle_seconds,
+        send_seconds=send_seconds,
+        upload_seconds=upload_seconds,
+    )
+    with command("server"):
+        from nemo_ext.engine.recognizer import Recognizer
+        from nemo_ext.server.listener import bind, serve
+
+        with bind(host, port, api_key) as listener:
+            with command("torch"):
+                recognizer = Recognizer.load(
+                    model, device.lower(), precision.value if precision else None, threads
+                )
+            serve(listener, recognizer, api_key, limits)
 
 
 @app.command()

@@ -1,0 +1,1 @@
+"""Live audio over a WebSocket, and uploads over OpenAI's transcription API."""

@@ -1,0 +1,98 @@
+"""The socket, and uvicorn on it."""
+
+import asyncio
+import re
+import socket
+from typing import Any
+
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from nemo_ext.console import log
+from nemo_ext.engine.recognizer import Recognizer
+from nemo_ext.errors import InputError
+from nemo_ext.server.app import create_app
+from nemo_ext.server.guard import is_loopback
+from nemo_ext.server.limits import Limits
+from nemo_ext.server.refusals import Reason, Refusal
+
+_SEND_BUFFER_BYTES = 2**16  # or the kernel takes megabytes for a client that has stopped reading
+_SHUTDOWN_SECONDS = 5
+
+
+def bind(host: str, port: int, key: str | None) -> socket.socket:
+    """Apart from `serve`, so that a wrong address is reported before a model is loaded."""
+    if key and not re.fullmatch(r"[!-~]+", key):
+        raise InputError("the API key must be printable ASCII without spaces")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0])  # IPv4 first
+        if not key and not is_loopback(str(address[0])):
+            raise InputError(f"other machines could reach {host}, so set KIKITORI_API_KEY")
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
+    # Accepted connections inherit these.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+    return listener
+
+
+def serve(listener: socket.socket, recognizer: Recognizer, key: str | None, limits: Limits) -> None:
+    server = create_server(recognizer, key, limits)
+    host, port = listener.getsockname()[:2]
+    log.info(f"Listening on http://{f'[{host}]' if ':' in host else host}:{port}")
+    server.run([listener])
+
+
+def create_server(recognizer: Recognizer, key: str | None, limits: Limits) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(recognizer, key, limits),
+        http=type("Connection", (_Connection,), {"limits": limits}),
+        ws="websockets-sansio",
+        ws_max_size=limits.max_message_bytes,
+        ws_per_message_deflate=False,  # audio hardly compresses
+        ws_ping_interval=None,  # a pong would wait behind audio that is being held back
+        lifespan="on",
+        log_level="warning",  # below this uvicorn logs URLs, and then frames
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)
+
+
+class _Connection(H11Protocol):
+    """uvicorn takes any number of connections, and waits for ever for headers or a last write."""
+
+    limits: Limits
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch_later()
+        if len(self.connections) > self.limits.max_connections:
+            body = Refusal(Reason.overloaded, "the server has too many connections").response().body
+            head = (
+                "HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\n"
+                f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+            )
+            transport.write(head.encode() + body)
+            transport.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def _watch_later(self) -> None:
+        waiting = self.cycle is None or self.cycle.response_complete
+        seen = self.cycle if waiting else self  # `self` matches no cycle
+        self._timer = self.loop.call_later(self.limits.idle_seconds, self._watch, seen)
+
+    def _watch(self, idle_after: Any) -> None:
+        """Goes on after an upgrade to a WebSocket, which keeps the transport."""
+        if self.transport.is_closing():
+            self.loop.call_later(self.limits.send_seconds, self.transport.abort)
+        elif self.transport.get_protocol() is self and self.cycle is idle_after:
+            self.transport.abort()
+        else:
+            self._watch_later()
