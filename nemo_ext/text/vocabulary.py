@@ -1,5 +1,7 @@
 """Text to and from a model's SentencePiece tokens."""
 
+import codecs
+import re
 from collections.abc import Sequence
 
 from sentencepiece import SentencePieceProcessor
@@ -7,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 from nemo_ext.text.normalize import tidy_spaces
 
 _SPACE_PIECE = "▁"
-_MAX_CHARACTER_BYTES = 4
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as `surrogateescape` writes one
 
 
 class Vocabulary:
@@ -26,6 +28,15 @@ class Vocabulary:
         """Readable text: no ⁇ for the unknown token, and no spaces between Japanese words."""
         return tidy_spaces(self._pieces.decode([t for t in tokens if t != self._unknown]))
 
+    def spelling(self, token: int) -> str | bytes:
+        """What a token stands for, before spaces are tidied. Bytes may be part of a character."""
+        piece = self._pieces.id_to_piece(token)
+        if token == self._unknown:
+            return b""
+        if self._pieces.is_byte(token):
+            return bytes([int(piece[1:-1], 16)])  # from <0xE3>
+        return "" if self._pieces.is_control(token) else piece.replace(_SPACE_PIECE, " ")
+
     def covers(self, text: str) -> bool:
         """Whether the text survives encoding. Training on other text would teach the model ⁇."""
         return _SPACE_PIECE not in text and self._unknown not in self.encode(text)
@@ -40,20 +51,23 @@ class Vocabulary:
 
 
 class Speller:
-    """Tokens to text one at a time. The pieces join into what `decode` gives for them all."""
+    """Tokens to text one at a time. The pieces join into what `decode` gives for them all.
+
+    A character that is spelt in bytes comes with its last byte, and a space with what follows it.
+    """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._decode = vocabulary.decode
-        self._recent: list[int] = []  # from the last that had text, which decides about a space
-        self._n_written = self._n_settled = 0
+        self._spelling = vocabulary.spelling
+        self._utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._last = self._space = ""  # the last character written, and any space held after it
 
     def add(self, token: int) -> str:
-        self._recent.append(token)
-        text = self._decode(self._recent)
-        if text.endswith("\ufffd") and len(self._recent) - self._n_settled < _MAX_CHARACTER_BYTES:
-            return ""  # a character that is spelt in bytes, and has more to come
-        added = text[self._n_written :]
-        if added:
-            self._recent = self._recent[self._n_settled :]
-            self._n_written, self._n_settled = len(self._decode(self._recent)), len(self._recent)
+        spelling = self._spelling(token)
+        if isinstance(spelling, bytes):
+            text = self._utf8.decode(spelling)
+        else:
+            text = self._utf8.decode(b"", final=True) + spelling
+        text = self._last + self._space + _STRAY_BYTE.sub("\ufffd", text)
+        added = tidy_spaces(text)[len(self._last) :]
+        self._last, self._space = added[-1:] or self._last, " " * text[-1:].isspace()
         return added
