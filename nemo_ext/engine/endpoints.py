@@ -12,7 +12,7 @@ from nemo_ext.engine.search import Emission
 from nemo_ext.text.vocabulary import Speller, Vocabulary
 
 SENTENCE_ENDS = tuple("。!?！？")
-CLOSERS = (*SENTENCE_ENDS, *"、,」』)）")  # which never begin a segment or a line
+CLOSERS = (*SENTENCE_ENDS, *"、,，」』)）】〉》”")  # which belong to the text before them
 
 _QUIET_POWER = 10 ** (-20 / 10)  # relative to the segment's loudest frame
 _PATIENCE_IN_NOISE = 3  # times the endpoint's length, when it never gets quiet
@@ -27,7 +27,8 @@ class Segmenter:
         self._speller, self._frame_seconds = Speller(vocabulary), frame_seconds
         self._pause = pause_seconds
         self._open: list[Token] = []
-        self._has_text = self._has_grown = False
+        self._written: list[Token] = []  # those of the open tokens that have text
+        self._has_grown = False
         self._finals: list[Segment] = []
         self._n_frames, self._peak_power, self._last_sound = 0, 0.0, 0.0
 
@@ -35,16 +36,16 @@ class Segmenter:
         """A block of frames, with the power of each. No time may pass `duration`."""
         pending = list(reversed(emissions))
         for frame, power in enumerate(powers):
-            start, end = (
-                round(n * self._frame_seconds, 3) for n in (self._n_frames, self._n_frames + 1)
-            )
+            # Subsampling is causal, so frame n has heard up to time n. Dating it later would pass
+            # the end of a live stream, which is not yet known when the frame is decoded.
+            n = max(self._n_frames, 1)
+            start, end = round((n - 1) * self._frame_seconds, 3), round(n * self._frame_seconds, 3)
             self._n_frames += 1
             while pending and pending[-1].frame == frame:
                 token, _, probability = pending.pop()
-                first = min(start, max(0.0, round(duration - self._frame_seconds, 3)))
-                last = min(end, duration)
-                self._append(Token(token, self._speller.add(token), first, last, probability))
-            if self._has_text:
+                text = self._speller.add(token)
+                self._append(Token(token, text, start, min(end, duration), probability))
+            if self._written:
                 self._peak_power = max(self._peak_power, power)
                 if power > self._peak_power * _QUIET_POWER:
                     self._last_sound = end
@@ -52,10 +53,9 @@ class Segmenter:
                     self.close()
 
     def close(self) -> None:
-        if self._has_text:
+        if self._written:
             self._finals.append(Segment(tuple(self._open), is_final=True))
-            self._open, self._peak_power = [], 0.0
-            self._has_text = self._has_grown = False
+            self._open, self._written, self._peak_power, self._has_grown = [], [], 0.0, False
 
     def take(self) -> list[Segment]:
         """The segments that have ended since the last call, and the open one if it has grown."""
@@ -66,16 +66,17 @@ class Segmenter:
         return results
 
     def _append(self, token: Token) -> None:
-        if self._pause and self._has_text and not token.text.startswith(CLOSERS):
-            is_too_long = token.start - self._open[0].start >= _MAX_SECONDS
+        if self._pause and self._written and not token.text.startswith(CLOSERS):
+            is_too_long = token.start - self._written[0].start >= _MAX_SECONDS
             if token.text and (self._ends_sentence() or is_too_long):
                 self.close()
         self._open.append(token)
         if token.text:
-            self._has_text = self._has_grown = True
+            self._written.append(token)
+            self._has_grown = True
 
     def _ends_sentence(self) -> bool:
-        return self._open[-1].text.endswith(SENTENCE_ENDS)
+        return self._written[-1].text.endswith(SENTENCE_ENDS)
 
     def _has_paused(self, now: float) -> bool:
         if not self._pause:
@@ -83,5 +84,5 @@ class Segmenter:
         waited = round(now - self._open[-1].end, 3)
         if self._ends_sentence():
             return waited >= min(_SECONDS_AFTER_SENTENCE, self._pause)
-        is_quiet = now - self._last_sound >= self._pause / 2
-        return waited >= self._pause * (1 if is_quiet else _PATIENCE_IN_NOISE)
+        is_quiet = round(now - self._last_sound, 3) >= self._pause / 2
+        return waited >= round(self._pause * (1 if is_quiet else _PATIENCE_IN_NOISE), 3)

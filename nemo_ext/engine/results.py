@@ -9,7 +9,7 @@ from typing import Any
 class Token:
     id: int
     text: str  # what it adds to the transcript, with any space before it
-    start: float  # of the frame at which the model wrote it, a little after it was said
+    start: float  # of the last frame that the model had heard, often after the token was said
     end: float
     confidence: float  # the model's probability
 
@@ -34,16 +34,21 @@ class Segment:
         return "".join(token.text for token in self.tokens)
 
     @property
+    def written(self) -> list[Token]:
+        """The tokens that add text. Others, such as a lone space, may come long before speech."""
+        return [token for token in self.tokens if token.text]
+
+    @property
     def start(self) -> float:
-        return self.tokens[0].start
+        return self.written[0].start
 
     @property
     def end(self) -> float:
-        return self.tokens[-1].end
+        return self.written[-1].end
 
     @property
     def confidence(self) -> float:
-        return fmean(token.confidence for token in self.tokens)
+        return fmean(token.confidence for token in self.written)
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -51,7 +56,7 @@ class Segment:
             "start": self.start,
             "end": self.end,
             "confidence": round(self.confidence, 3),
-            "tokens": [token.as_dict() for token in self.tokens if token.text],
+            "tokens": [token.as_dict() for token in self.written],
         }
 
 
