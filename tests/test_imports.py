@@ -1,4 +1,5 @@
 import ast
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import nemo_ext
-from tests.support import write
+from tests.support import kikitori, write
 
 PACKAGE = Path(nemo_ext.__file__).parent
 
@@ -45,6 +46,28 @@ def test_light_commands_import_nothing_heavy(command, tmp_path):
     assert not modules_after(command, *files) & {"torch", "nemo", "numpy", "av"}
 
 
-def test_transcribing_does_not_import_nemo(fitted):
-    audio = fitted.datasets.test()["fitted"][0].utterance.audio.path
-    assert "nemo" not in modules_after("transcribe", audio, "--model", fitted.run.model)
+def test_exporting_does_not_import_nemo(fitted, tmp_path):
+    modules = modules_after("export", fitted.run.model, tmp_path / "export")
+    assert "torch" in modules
+    assert "nemo" not in modules
+
+
+def without_the_torch_extra(*args):
+    code = (
+        "import sys\n"
+        "sys.modules.update(dict.fromkeys(['torch', 'nemo', 'onnx', 'safetensors', 'lhotse']))\n"
+        "from nemo_ext.cli import main\nmain()"
+    )
+    return subprocess.run([sys.executable, "-c", code, *args], capture_output=True, text=True)
+
+
+def test_an_export_runs_where_torch_nemo_and_onnx_cannot_be_imported(fitted, tmp_path):
+    clip, folder = fitted.datasets.test()["fitted"][0].utterance, tmp_path / "export"
+    model = shutil.copy(fitted.run.model, tmp_path)
+    assert kikitori("export", model, folder).exit_code == 0
+    result = without_the_torch_extra("transcribe", clip.audio.path, "--model", folder)
+    assert (result.stdout, result.stderr) == (clip.text + "\n", "")
+
+    refusal = without_the_torch_extra("transcribe", clip.audio.path, "--model", model)
+    [line] = refusal.stderr.splitlines()
+    assert line.endswith('pip install ".[torch]"')

@@ -59,16 +59,17 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
         write_document(folder / layout.DESCRIPTION, layout.EXPORT_VERSION, description)
         for path in folder.iterdir():  # onnx and safetensors ignore the umask
             path.chmod((folder / layout.TOKENIZER).stat().st_mode)
+        _refuse_other_files(out)  # some may have been put there in the meantime
 
 
 def _refuse_other_files(out: Path) -> None:
     if out.is_file():
         raise InputError(f"{out} is a file; export writes a folder")
-    ours = {layout.DESCRIPTION, layout.TOKENIZER, layout.GPU_WEIGHTS}
-    found = sorted(out.iterdir()) if out.exists() else []
-    is_earlier = layout.is_export(out) and b'"graphs"' in (out / layout.DESCRIPTION).read_bytes()
-    for path in found:
-        if not is_earlier or (path.name not in ours and path.suffix not in (".onnx", ".data")):
+    if out.resolve() == Path.cwd():  # replacing it would leave the user's shell in a deleted folder
+        raise InputError(f"{out} is the current folder; name a new one inside it")
+    ours = layout.exported_names(out)
+    for path in sorted(out.iterdir()) if out.exists() else []:
+        if path.name not in ours or path.is_dir():
             raise InputError(f"{out} holds other files, such as {path.name}; choose another folder")
 
 

@@ -6,6 +6,8 @@
 <folder>/weights.safetensors  optional: the checkpoint in bfloat16, for a GPU
 """
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,12 +15,14 @@ from typing import Any, Self
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document
+from nemo_ext.text.vocabulary import Vocabulary
 
 EXPORT_VERSION = 1
 DESCRIPTION = "model.json"
 TOKENIZER = "tokenizer.model"
 GPU_WEIGHTS = "weights.safetensors"
 ENCODER_KIND = "fastconformer"
+_NEEDED_GRAPHS = {"encoder", "ctc", "projection", "predictor", "joint"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class ExportFolder:
                 if not (path / name).is_file() or (path / name).stat().st_size != size:
                     raise InputError(f"{path / name} is missing or incomplete; export it again")
             spec = ModelSpec.from_fields(found["spec"])
+            if not spec.lookaheads_ms or _NEEDED_GRAPHS - set(found["graphs"]):
+                raise KeyError
             return cls(path, spec, found["precision"], found["graphs"], found)
         except (AttributeError, KeyError, TypeError):
             raise InputError(f"{path / DESCRIPTION}: damaged; export it again") from None
@@ -48,9 +54,25 @@ class ExportFolder:
     def has_gpu_weights(self) -> bool:
         return GPU_WEIGHTS in self.description["files"]
 
+    def tokenizer(self) -> bytes:
+        model = (self.path / TOKENIZER).read_bytes()
+        with suppress(RuntimeError, ValueError):
+            if len(Vocabulary(model)) == self.spec.blank:
+                return model
+        raise InputError(f"{self.path / TOKENIZER}: damaged; export it again")
+
     def graph(self, name: str) -> Path:
         return self.path / f"{name}.onnx"
 
 
 def is_export(path: Path) -> bool:
     return (path / DESCRIPTION).is_file()
+
+
+def exported_names(path: Path) -> set[str]:
+    """The files that an export of any version wrote in `path`, by its own account."""
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        found = json.loads((path / DESCRIPTION).read_bytes())
+        if {"format_version", "graphs", "files"} <= found.keys():
+            return {DESCRIPTION, *found["files"]}
+    return set()

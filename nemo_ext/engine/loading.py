@@ -2,16 +2,19 @@
 
 import ctypes
 import os
+import shutil
+from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from nemo_ext.console import log
+from nemo_ext.console import describe, log
 from nemo_ext.engine.checkpoint import locate, read_config
-from nemo_ext.engine.folder import EXPORT_VERSION, GPU_WEIGHTS, TOKENIZER, ExportFolder, is_export
+from nemo_ext.engine.folder import EXPORT_VERSION, GPU_WEIGHTS, ExportFolder, is_export
 from nemo_ext.engine.network import Network
 from nemo_ext.engine.spec import ModelSpec, Precision
 from nemo_ext.errors import InputError, naming
-from nemo_ext.files import fingerprint, locked, write_text
+from nemo_ext.files import fingerprint, locked
 from nemo_ext.parallel import available_cores
 
 _MAX_DEFAULT_THREADS = 4  # a step is bound by memory, and more threads mostly wait
@@ -31,31 +34,57 @@ def load_network(
         return _on_gpu(folder or path, device, precision)
     if folder and precision and precision != folder.precision:
         raise InputError(f"{model} was exported in {folder.precision}, not {precision}")
+    threads = threads or min(available_cores(), _MAX_DEFAULT_THREADS)
+    return _on_cpu(folder, threads) if folder else _cached(path, precision or "int8", threads)
+
+
+def _on_cpu(folder: ExportFolder, threads: int) -> tuple[Network, bytes]:
     from nemo_ext.engine.onnx_network import OnnxNetwork
 
-    folder = folder or _cached_export(path, precision or "int8")
-    network = OnnxNetwork(folder, threads or min(available_cores(), _MAX_DEFAULT_THREADS))
-    return network, (folder.path / TOKENIZER).read_bytes()
+    return OnnxNetwork(folder, threads), folder.tokenizer()
 
 
-def _cached_export(model: Path, precision: Precision) -> ExportFolder:
+def _cached(model: Path, precision: Precision, threads: int) -> tuple[Network, bytes]:
     """One entry for each path, so a model that is trained further replaces its own."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("KIKITORI_CACHE") or home / "kikitori")
+    cache = Path(os.environ.get("KIKITORI_CACHE") or home / "kikitori").expanduser()
     entry = cache / f"{fingerprint(model.resolve())}-{precision}"
     stat, stamp = model.stat(), entry.with_suffix(".stamp")
-    state = fingerprint(EXPORT_VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    with locked(entry):
-        if not (is_export(entry) and stamp.exists() and stamp.read_text() == state):
-            config = read_config(model)
-            with naming(model):
-                ModelSpec.from_nemo(config)
-            log.info(f"Exporting {model} for this CPU, which happens once")
-            from nemo_ext.engine.export import export
+    state = fingerprint(EXPORT_VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns).encode()
 
+    def reuse() -> tuple[Network, bytes] | None:
+        with suppress(InputError, OSError):  # a damaged entry is as good as none
+            if stamp.read_bytes() == state:
+                loaded = _on_cpu(ExportFolder.open(entry), threads)
+                if stamp.read_bytes() == state:  # or it was replaced while it was being read
+                    return loaded
+        return None
+
+    if loaded := reuse():  # with no lock, so that a read-only cache serves too
+        return loaded
+    config = read_config(model)
+    with naming(model):
+        ModelSpec.from_nemo(config)  # a refusal need not wait for torch
+    from nemo_ext.engine.export import export
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(entry))
+            if loaded := reuse():
+                return loaded
+            stamp.unlink(missing_ok=True)
+            shutil.rmtree(entry, ignore_errors=True)
+            log.info(f"Exporting {model} for this CPU, which happens once")
             export(model, entry, precision, with_gpu_weights=False)
-            write_text(stamp, state)
-        return ExportFolder.open(entry)
+            stamp.write_bytes(state)
+        except OSError as error:
+            log.warning(
+                f"cannot cache the export ({describe(error)}), so every run repeats it; "
+                "set KIKITORI_CACHE to a folder that can be written"
+            )
+            entry = Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+            export(model, entry, precision, with_gpu_weights=False)
+        return _on_cpu(ExportFolder.open(entry), threads)
 
 
 def _has_gpu() -> bool:
@@ -75,6 +104,7 @@ def _on_gpu(
     model: ExportFolder | Path, name: str, precision: Precision | None
 ) -> tuple[Network, bytes]:
     import torch
+    from safetensors import SafetensorError
     from safetensors.torch import load_file
 
     from nemo_ext.engine.device import choose_device, has_fast_bf16
@@ -88,5 +118,8 @@ def _on_gpu(
         return TorchNetwork.of_file(model, device, dtype)
     if not model.has_gpu_weights:
         raise InputError(f"{model.path} was exported with --cpu-only")
-    network = TorchNetwork(model.spec, load_file(model.path / GPU_WEIGHTS), device, dtype)
-    return network, (model.path / TOKENIZER).read_bytes()
+    try:
+        weights = load_file(model.path / GPU_WEIGHTS)
+    except SafetensorError:
+        raise InputError(f"{model.path / GPU_WEIGHTS}: damaged; export it again") from None
+    return TorchNetwork(model.spec, weights, device, dtype), model.tokenizer()
