@@ -14,7 +14,7 @@ from nemo_ext.engine.results import Segment, Transcript
 from nemo_ext.engine.spec import Decoder
 from nemo_ext.engine.subtitles import subtitles
 from nemo_ext.errors import InputError
-from nemo_ext.files import json_line, text_writer
+from nemo_ext.files import atomic_path, json_line
 
 _STANDARD_INPUT = "-"
 _SUFFIXES = {"text": "txt", "json": "json", "events": "jsonl", "srt": "srt", "vtt": "vtt"}
@@ -34,6 +34,10 @@ def sources_of(
         raise InputError("give audio files, - for standard input, or --microphone")
     if raw_rate is not None and list(map(str, paths)) != [_STANDARD_INPUT]:
         raise InputError("--raw-rate describes standard input; give - as the audio")
+    if list(map(str, paths)).count(_STANDARD_INPUT) > 1:
+        raise InputError("standard input can be read only once")
+    if input_name is not None and not use_microphone:
+        raise InputError("--input-device chooses a microphone; add --microphone")
     if use_microphone:
         return [Source("microphone", microphone(input_name), is_live=True)]
     return [
@@ -52,6 +56,8 @@ def destinations(sources: Sequence[Source], output: str, folder: Path | None) ->
         return [None] * len(sources)
     if any(source.is_live for source in sources):
         raise InputError("--output-dir is for files; redirect standard output instead")
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; --output-dir takes a folder")
     paths = [folder / f"{Path(source.name).stem}.{_SUFFIXES[output]}" for source in sources]
     [(commonest, count)] = Counter(paths).most_common(1)
     if count > 1:
@@ -75,14 +81,16 @@ class Transcriber:
         has_succeeded = True
         for source, place in zip(sources, places, strict=True):
             label = f"{source.name}\t" if len(sources) > 1 and not place else ""
+            # Always UTF-8. A file's name may not be, and its stray bytes are escaped.
+            pieces = (p.encode(errors="backslashreplace") for p in self._render(source, label))
             try:
                 if place:
-                    with text_writer(place) as file:
-                        file.writelines(self._render(source, label))
+                    with atomic_path(place) as partial, partial.open("wb") as file:
+                        file.writelines(pieces)
                 else:
-                    for piece in self._render(source, label):
-                        sys.stdout.write(piece)
-                        sys.stdout.flush()
+                    for piece in pieces:
+                        sys.stdout.buffer.write(piece)
+                        sys.stdout.buffer.flush()
             except AudioError as error:
                 log.error(describe(error))
                 has_succeeded = False
@@ -105,16 +113,20 @@ class Transcriber:
             yield from subtitles(results, "srt" if self.output == "srt" else "vtt")
 
     def _results(self, stream: Stream, source: Source) -> Iterator[Segment]:
-        if source.is_live:
-            for block in source.blocks:
-                yield from stream.feed(block)
-        elif self.by_chunk:
-            size = stream.context.chunk * self.recognizer.spec.frame_samples
-            for block in source.blocks:
-                for start in range(0, len(block), size):
-                    yield from stream.feed(block[start : start + size])
-        else:
-            yield from stream.read(source.blocks)
+        try:
+            if source.is_live:
+                for block in source.blocks:
+                    yield from stream.feed(block)
+            elif self.by_chunk:
+                size = stream.context.chunk * self.recognizer.spec.frame_samples
+                for block in source.blocks:
+                    for start in range(0, len(block), size):
+                        yield from stream.feed(block[start : start + size])
+            else:
+                yield from stream.read(source.blocks)
+        except AudioError:
+            yield from stream.finish()  # the words before the damage
+            raise
         yield from stream.finish()
 
 
