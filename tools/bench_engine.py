@@ -3,13 +3,13 @@
 import copy
 import json
 import logging
+import random
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def run() -> list[Result]:
     rows = (
         r for r in commonvoice.read(COMMON_VOICE) if isinstance(r, Utterance) and r.split == "dev"
     )
-    clips = [load_audio(row.audio) for row in islice(rows, _N_CLIPS)]
+    clips = [load_audio(row.audio) for row in random.Random(0).sample(list(rows), _N_CLIPS)]
     speech, threads = np.concatenate(clips), min(available_cores(), 4)
     torch.set_num_threads(threads)
     logging.getLogger().setLevel(logging.ERROR)  # the quantiser's advice

@@ -20,6 +20,7 @@ from nemo_ext.models import hybrid
 from nemo_ext.models.initialize import calibrate
 
 TOKENS_PER_SECOND = 4.5
+_PREDICTOR_SHARE = 0.25
 # Operators that become int8. Which is quicker depends on the CPU.
 QUANTISATIONS = {"int8 MatMul": ["MatMul", "LSTM"], "all int8": None}
 
@@ -31,9 +32,19 @@ def write_model(path: Path, speech: Samples) -> None:
         model = hybrid.build_model(default_model(), write_stand_in(Path(folder), 4096)).eval()
         audio, n_samples = torch.from_numpy(speech)[None], torch.tensor([len(speech)])
         calibrate(model, audio, n_samples)
-        # A trained predictor moves on after a token. A faint one would repeat it ten times.
-        model.joint.pred.weight *= 10
         frames, n_frames = model(input_signal=audio, input_signal_length=n_samples)
+        # The audio must decide when to emit. With a stronger random predictor, some states never
+        # emit and others never stop, and the sides would drift into different amounts of work.
+        states, _, _ = model.decoder(
+            targets=torch.randint(4096, (1, 500)), target_length=torch.tensor([500])
+        )
+        by_audio, by_state = model.joint.enc(frames[0].T), model.joint.pred(states[0].T)
+        model.joint.pred.weight *= (
+            _PREDICTOR_SHARE * by_audio.std(0).mean() / by_state.std(0).mean()
+        )
+        # Or the logits are nearly constant, and each side's rounding would move its token rate.
+        model.joint.enc.bias -= by_audio.mean(0)
+        model.joint.pred.bias -= model.joint.pred(states[0].T).mean(0)
         low, high = -5.0, 10.0
         for _ in range(14):
             model.joint.joint_net[-1].bias[-1] = bias = (low + high) / 2

@@ -27,7 +27,7 @@ class StreamingEncoder(nn.Module):
         super().__init__()
         weights = Weights(state, "encoder")
         self.features = LogMel(spec, Weights(state, "preprocessor.featurizer"))
-        self.subsampling = Subsampling(spec, weights / "pre_encode")
+        self.subsampling = Subsampling(spec, weights / "pre_encode", self.features.filters.shape[1])
         # Row r of every layer's position table stands for a key `r - max_right` frames back.
         self._max_right = max(context.right for context in spec.contexts)
         farthest = max(context.left + context.right for context in spec.contexts)

@@ -13,6 +13,7 @@ from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.engine.weights import Weights, linear
 
 _LOG_GUARD = 2**-24
+_SWITCHED_OFF = -1e6
 
 
 class LogMel(nn.Module):
@@ -37,18 +38,22 @@ class LogMel(nn.Module):
 
 
 class Subsampling(nn.Module):
-    def __init__(self, spec: ModelSpec, weights: Weights) -> None:
+    def __init__(self, spec: ModelSpec, weights: Weights, n_bins: int) -> None:
         super().__init__()
         self._factor, self._reach = spec.subsampling, spec.mel_reach
         later = range(2, 3 * spec.n_halvings - 1, 3)
         n_channels = len(weights["conv.0.weight"])
+        # A second input channel marks the frames outside the recording, and drives them below the
+        # ReLU. That zeroes the largest tensor of all without a pass over it.
+        first = weights["conv.0.weight"]
+        marks = functional.pad(torch.full_like(first[:, :, -1:], _SWITCHED_OFF), (0, 0, 2, 0))
+        self.opening = _halving(torch.cat([first, marks], 1), weights.bias("conv.0"), groups=1)
         self.strided = nn.ModuleList(
-            weights.halving_convolution(f"conv.{n}", groups=n_channels if n else 1)
-            for n in (0, *later)
+            _halving(weights[f"conv.{n}.weight"], weights.bias(f"conv.{n}"), n_channels)
+            for n in later
         )
-        self.mixing = nn.ModuleList(
-            [nn.Identity(), *(weights.linear(f"conv.{n + 1}") for n in later)]
-        )
+        self.mixing = nn.ModuleList(weights.linear(f"conv.{n + 1}") for n in later)
+        self._n_bins = n_bins
         scale = math.sqrt(spec.width) if spec.xscaling else 1.0
         # NeMo flattens (channel, bin); this step keeps the channel last.
         by_bin = weights["out.weight"].view(spec.width, n_channels, -1).transpose(1, 2).flatten(1)
@@ -56,15 +61,35 @@ class Subsampling(nn.Module):
 
     def forward(self, mel: Tensor, start: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         """Frames (B, T, width), and how many the recording has so far."""
-        x = mel[..., None].to(self.output.weight.dtype)  # (B, time, bins, channels)
-        first = start * self._factor - self._reach
+        first, rows = (
+            start * self._factor - self._reach,
+            torch.arange(mel.shape[1], device=mel.device),
+        )
+        # Each layer must see zeros outside the recording, as in NeMo's padded whole-file pass.
+        mel = mel * exists(first[:, None] + rows, length)[:, :, None].to(mel.dtype)
+        first, length, n_bins = first // 2 + 1, length // 2 + 1, self._n_bins // 2 + 1
+        is_outside = ~exists(first[:, None] - 1 + rows // 2, length)  # of the frame that a row ends
+        x = torch.stack([mel, is_outside[:, :, None].to(mel.dtype).expand_as(mel)], 1)
+        x = self.opening(x.to(self.output.weight.dtype)).relu()
+        if self._n_bins % 2:
+            x = x[..., :n_bins]
         for strided, mixing in zip(self.strided, self.mixing, strict=True):
-            # Zeros outside the recording, where NeMo's whole-file pass has its padding.
-            is_real = exists(first[:, None] + torch.arange(x.shape[1], device=x.device), length)
-            x = (x * is_real[:, :, None, None].to(x.dtype)).permute(0, 3, 1, 2)
-            x = mixing(strided(functional.pad(x, (2, 1))).permute(0, 2, 3, 1)).relu()
-            first, length = first // 2 + 1, length // 2 + 1
-        return self.output(x.flatten(2)), length
+            first, length, n_bins = first // 2 + 1, length // 2 + 1, n_bins // 2 + 1
+            y = mixing(
+                strided(x).permute(0, 2, 3, 1)[:, :, :n_bins]
+            ).relu()  # (B, time, bins, channels)
+            is_real = exists(first[:, None] + torch.arange(y.shape[1], device=y.device), length)
+            x = (y * is_real[:, :, None, None].to(y.dtype)).permute(0, 3, 1, 2)
+        return self.output(y.flatten(2)), length
+
+
+def _halving(weight: Tensor, bias: Tensor, groups: int) -> nn.Conv2d:
+    """NeMo pads the bins by 2 and 1. With 2 and 2, an odd number of them gives one too many."""
+    layer = nn.Conv2d(
+        weight.shape[1] * groups, len(weight), 3, 2, (0, 2), groups=groups, device="meta"
+    )
+    layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return layer
 
 
 def exists(index: Tensor, length: Tensor) -> Tensor:

@@ -1,6 +1,8 @@
 """An exported folder, run on a CPU by ONNX Runtime."""
 
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -40,10 +42,16 @@ def _open(folder: ExportFolder, graph: str, threads: int) -> onnxruntime.Inferen
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 4
     options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between chunks
-    # Without VNNI, the quickest int8 instruction overflows; this has such CPUs use another.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if not _has_vnni():  # the quickest int8 instruction of other x86 CPUs overflows
+        options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         return onnxruntime.InferenceSession(folder.graph(graph), options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors have no type in common
         cause = str(error).rpartition(" : ")[2].strip()
         raise InputError(f"{folder.graph(graph)}: damaged; export it again ({cause})") from None
+
+
+@cache
+def _has_vnni() -> bool:
+    listing = Path("/proc/cpuinfo")
+    return listing.exists() and "_vnni" in listing.read_text()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from onnx import GraphProto, NodeProto, helper, numpy_helper
 
 _LEVELS = 127
-_SMALLEST_PEAK = 1e-12  # for a frame that is all zeros
+_SMALLEST_PEAK = 1e-12  # for an output whose weights are all zero
 
 
 def quantize(graph: GraphProto) -> None:
@@ -21,10 +21,7 @@ def quantize(graph: GraphProto) -> None:
         graph.initializer.append(numpy_helper.from_array(np.asarray(value, dtype), name))
         return name
 
-    last_axis, floor = (
-        constant("last_axis", [-1], np.int64),
-        constant("floor", _SMALLEST_PEAK, np.float32),
-    )
+    last_axis = constant("last_axis", [-1], np.int64)
     step, zero = constant("step", 1 / _LEVELS, np.float32), constant("zero", _LEVELS + 1, np.uint8)
 
     def int8_product(x: str, matrix: str, y: str) -> list[NodeProto]:
@@ -32,10 +29,10 @@ def quantize(graph: GraphProto) -> None:
         scale = np.maximum(np.abs(weight).max(0), _SMALLEST_PEAK) / _LEVELS
         rounded = constant(f"{y}/weight", np.rint(weight / scale), np.int8)
         factors = [f"{y}/bytes", rounded, step, constant(f"{y}/scale", scale, np.float32), zero]
+        # A frame of zeros divides 0 by 0, but whatever bytes that gives are multiplied by 0 again.
         return [
             helper.make_node("Abs", [x], [f"{y}/size"]),
-            helper.make_node("ReduceMax", [f"{y}/size", last_axis], [f"{y}/largest"]),
-            helper.make_node("Add", [f"{y}/largest", floor], [f"{y}/peak"]),
+            helper.make_node("ReduceMax", [f"{y}/size", last_axis], [f"{y}/peak"]),
             helper.make_node("Div", [x, f"{y}/peak"], [f"{y}/unit"]),
             helper.make_node("QuantizeLinear", [f"{y}/unit", step, zero], [f"{y}/bytes"]),
             helper.make_node(

@@ -43,12 +43,6 @@ class Weights:
         norm.weight, norm.bias = nn.Parameter(self[f"{name}.weight"]), nn.Parameter(self.bias(name))
         return norm
 
-    def halving_convolution(self, name: str, groups: int) -> nn.Conv2d:
-        weight = self[f"{name}.weight"]
-        convolution = nn.Conv2d(groups, len(weight), 3, stride=2, groups=groups, device="meta")
-        convolution.weight, convolution.bias = nn.Parameter(weight), nn.Parameter(self.bias(name))
-        return convolution
-
     def _key(self, name: str) -> str:
         return f"{self.prefix}.{name}".strip(".")
 
