@@ -3,7 +3,6 @@
 import asyncio
 import re
 import socket
-from typing import Any
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -18,6 +17,7 @@ from nemo_ext.server.refusals import Reason, Refusal
 
 _SEND_BUFFER_BYTES = 2**16  # or the kernel takes megabytes for a client that has stopped reading
 _SHUTDOWN_SECONDS = 5
+_WATCH_SECONDS = 1
 
 
 def bind(host: str, port: int, key: str | None) -> socket.socket:
@@ -69,7 +69,7 @@ class _Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._watch_later()
+        self._watch()
         if len(self.connections) > self.limits.max_connections:
             body = Refusal(Reason.overloaded, "the server has too many connections").response().body
             head = (
@@ -83,16 +83,16 @@ class _Connection(H11Protocol):
         self._timer.cancel()
         super().connection_lost(exc)
 
-    def _watch_later(self) -> None:
-        waiting = self.cycle is None or self.cycle.response_complete
-        seen = self.cycle if waiting else self  # `self` matches no cycle
-        self._timer = self.loop.call_later(self.limits.idle_seconds, self._watch, seen)
-
-    def _watch(self, idle_after: Any) -> None:
+    def _watch(self, last_request: object = None, idle_since: float | None = None) -> None:
         """Goes on after an upgrade to a WebSocket, which keeps the transport."""
-        if self.transport.is_closing():
-            self.loop.call_later(self.limits.send_seconds, self.transport.abort)
-        elif self.transport.get_protocol() is self and self.cycle is idle_after:
-            self.transport.abort()
+        now, transport = self.loop.time(), self.transport
+        is_answering = self.cycle is not None and not self.cycle.response_complete
+        is_busy = is_answering or transport.get_protocol() is not self
+        if is_busy or idle_since is None or self.cycle is not last_request:
+            idle_since = now
+        if transport.is_closing():
+            self._timer = self.loop.call_later(self.limits.send_seconds, transport.abort)
+        elif now - idle_since >= self.limits.idle_seconds:
+            transport.abort()
         else:
-            self._watch_later()
+            self._timer = self.loop.call_later(_WATCH_SECONDS, self._watch, self.cycle, idle_since)
