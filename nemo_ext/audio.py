@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
+_MIN_GAP_SECONDS, _MAX_GAP_SECONDS = 0.2, 600  # beyond that, a broadcast's clock has jumped
 CHECKSUM_DIGITS = 16
 _ROUNDING_SECONDS = 1e-5
 
@@ -107,6 +108,25 @@ def _mono(file: AudioFile | OpenAudio, frame: av.AudioFrame, channel: int | None
     return channels[:, channel or 0]
 
 
+def _in_step_with_picture(frames: Iterator[av.AudioFrame], clock: float) -> Iterator[av.AudioFrame]:
+    """Silence where a video's sound starts late or drops out: subtitles go by its clock."""
+    for frame in frames:
+        gap = 0.0 if frame.time is None else frame.time - clock
+        if gap > _MIN_GAP_SECONDS:
+            n_missing = round(gap * frame.rate) if gap <= _MAX_GAP_SECONDS else 0
+            for start in range(0, n_missing, frame.rate):
+                size = min(frame.rate, n_missing - start)
+                silence = av.AudioFrame.from_ndarray(
+                    np.zeros((1, size * frame.layout.nb_channels), np.int16),
+                    layout=frame.layout.name,
+                )
+                silence.rate = frame.rate
+                yield silence
+            clock += gap
+        clock += frame.samples / frame.rate
+        yield frame
+
+
 def _decode(file: AudioFile | OpenAudio) -> Iterator[av.AudioFrame]:
     """Yield at least one frame, or raise."""
     seconds = 0.0
@@ -128,7 +148,12 @@ def _decode(file: AudioFile | OpenAudio) -> Iterator[av.AudioFrame]:
                     # Unasked, FFmpeg ignores FLAC's checksums, and it skips frames it cannot find.
                     stream.codec_context.options = {"err_detect": "crccheck+explode"}
                     declared = float((stream.duration or 0) * (stream.time_base or 0))  # 0 if piped
-                for frame in container.decode(stream):
+                frames = container.decode(stream)
+                if container.streams.video and source.seekable():
+                    frames = _in_step_with_picture(
+                        frames, (container.start_time or 0) / av.time_base
+                    )
+                for frame in frames:
                     seconds += frame.samples / frame.rate
                     yield frame
                 if seconds < declared - _ROUNDING_SECONDS:

@@ -89,3 +89,16 @@ def test_a_playlist_does_not_open_other_files(tmp_path):
     write_tone(tmp_path / "private.wav")
     with pytest.raises(AudioError):
         load_audio(write(tmp_path / "a.wav", "ffconcat version 1.0\nfile private.wav\n"))
+
+
+def test_a_videos_sound_keeps_to_the_time_of_its_picture(tmp_path):
+    with av.open(tmp_path / "late.mkv", "w") as container:
+        video = container.add_stream("mpeg4", rate=1, width=16, height=16)
+        audio = container.add_stream("pcm_s16le", rate=16_000, layout="mono")
+        container.mux([*video.encode(av.VideoFrame(16, 16, "yuv420p")), *video.encode(None)])
+        for second in (2, 5):
+            frame = av.AudioFrame.from_ndarray(np.full((1, 16_000), 9999, np.int16), layout="mono")
+            frame.rate, frame.pts = 16_000, second * 16_000
+            container.mux(audio.encode(frame))
+    seconds = load_audio(tmp_path / "late.mkv").reshape(-1, 16_000)
+    assert (seconds.mean(1) > 0.1).tolist() == [False, False, True, False, False, True]

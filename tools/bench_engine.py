@@ -1,6 +1,5 @@
 """The runtime against sherpa-onnx and stock NeMo: the same weights, threads and real speech."""
 
-import copy
 import json
 import logging
 import random
@@ -25,7 +24,7 @@ from nemo_ext.engine.device import has_fast_bf16
 from nemo_ext.engine.export import export
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.engine.spec import Context
-from nemo_ext.models import hybrid
+from nemo_ext.models.pretrained import restore
 from nemo_ext.parallel import available_cores
 from tools import bench_engine_sides as sides
 from tools.bench_data import COMMON_VOICE
@@ -69,17 +68,17 @@ def run() -> list[Result]:
         write_model(MODELS / "model.nemo", speech[: _STREAM_SECONDS * SAMPLE_RATE])
     export(MODELS / "model.nemo", MODELS / "ours", "int8", with_gpu_weights=False)
     ours = Recognizer.load(MODELS / "ours", "cpu", threads=threads)
-    stock = hybrid.HybridModel.restore_from(str(MODELS / "model.nemo"), map_location="cpu").eval()
-    nemos = {f"{NEMO}, fp32": stock}
+    stock = partial(restore, MODELS / "model.nemo", torch.device("cpu"))
+    nemos = {f"{NEMO}, fp32": stock()}
     if has_fast_bf16(torch.device("cpu")):
-        nemos[f"{NEMO}, bf16"] = narrow = copy.deepcopy(stock)
+        nemos[f"{NEMO}, bf16"] = narrow = stock()
         for module in (narrow.encoder, narrow.decoder, narrow.joint):
             module.bfloat16()
 
     def sherpa_model(context: Context | None, quantisation: str) -> Path:
         folder = MODELS / f"sherpa {context.right if context else 'whole'} {quantisation}"
         if not folder.exists():
-            write_sherpa(stock, folder, context, QUANTISATIONS[quantisation])
+            write_sherpa(MODELS / "model.nemo", folder, context, QUANTISATIONS[quantisation])
         return folder
 
     results, quantisations = [], list(QUANTISATIONS)

@@ -1,6 +1,5 @@
 """One untrained 123.5M model, in the forms that we and sherpa-onnx run. Kept between runs."""
 
-import copy
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from nemo_ext.engine.spec import Context
 from nemo_ext.files import atomic_folder, write_text
 from nemo_ext.models import hybrid
 from nemo_ext.models.initialize import calibrate
+from nemo_ext.models.pretrained import restore
 
 TOKENS_PER_SECOND = 4.5
 _PREDICTOR_SHARE = 0.25
@@ -55,10 +55,10 @@ def write_model(path: Path, speech: Samples) -> None:
 
 
 def write_sherpa(
-    model: hybrid.HybridModel, out: Path, context: Context | None, operators: Sequence[str] | None
+    path: Path, out: Path, context: Context | None, operators: Sequence[str] | None
 ) -> None:
     """NeMo's own three graphs, quantised. With no `context`, for whole files."""
-    model = copy.deepcopy(model)  # exporting alters it
+    model = restore(path, torch.device("cpu"))
     if context:
         model.encoder.set_default_att_context_size([context.left, context.right])
         model.set_export_config({"cache_support": True})

@@ -15,6 +15,10 @@ paths:
 schedule: finetune
 parent:
   model: ${paths.runs}/first-pass/model.nemo
+model:
+  decoder: {prednet: {dropout: 0.3}} # or it guesses the rest of a template instead of listening
+trainer:
+  loader: {join_share: 0.7}
 curation:
   teacher: ${parent.model}
 data:

@@ -25,7 +25,7 @@ tokenizer:
 
 schedules:
   pretrain: {lr: 0.45, warmup_steps: 200, context_warmup_steps: 800, max_steps: 2750}
-  finetune: {lr: 0.15, warmup_steps: 50, max_steps: 1000}
+  finetune: {lr: 0.3, warmup_steps: 100, max_steps: 2250}
 
 trainer:
   validate_every_steps: 250

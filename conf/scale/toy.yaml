@@ -19,7 +19,7 @@ bands:
 
 schedules:
   pretrain: {max_steps: 2000}
-  finetune: {max_steps: 150}
+  finetune: {lr: 0.15, warmup_steps: 50, max_steps: 150}
 
 tokenizer:
   max_uncovered_share: 0.1
