@@ -3,12 +3,14 @@
 import json
 import logging
 import random
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,8 +39,10 @@ SHERPA, NEMO = f"sherpa-onnx {version('sherpa-onnx')}", f"NeMo {version('nemo_to
 _N_CLIPS = 24
 _N_STREAMS = 16
 _STREAM_SECONDS = 60
-_PATIENCE_SECONDS = 6  # of timing each side; a slow one hears less of the speech
+_PATIENCE_SECONDS = 5  # of timing each side; a slow one hears less of the speech
 _N_WARM_UP_STEPS = 2
+_N_TURNS = 4  # the sides take turns, since a shared machine's speed drifts
+_SETTLE_SECONDS = 0.3  # for one side's threads to stop spinning
 _SHERPA_COMMAND = """
 import json, sys, sherpa_onnx, soundfile
 recognizer = sherpa_onnx.OnlineRecognizer.from_transducer(**json.loads(sys.argv[1]))
@@ -65,6 +69,7 @@ def run() -> list[Result]:
     torch.set_num_threads(threads)
     logging.getLogger().setLevel(logging.ERROR)  # the quantiser's advice
     if not (MODELS / "model.nemo").exists():
+        shutil.rmtree(MODELS, ignore_errors=True)  # the other forms are made from it
         write_model(MODELS / "model.nemo", speech[: _STREAM_SECONDS * SAMPLE_RATE])
     export(MODELS / "model.nemo", MODELS / "ours", "int8", with_gpu_weights=False)
     ours = Recognizer.load(MODELS / "ours", "cpu", threads=threads)
@@ -98,10 +103,8 @@ def run() -> list[Result]:
                 },
                 "ours": partial(sides.our_live, ours, ms, n_streams),
             }
-            speeds = {
-                n: _time_live(f"{case}, {n}", make(), speech, size, n_streams)
-                for n, make in makers.items()
-            }
+            feeds = {name: make() for name, make in makers.items()}
+            speeds = _time_live(case, feeds, speech, size, n_streams)
             we, name = speeds.pop("ours"), max(speeds, key=lambda name: speeds[name].rtfx)
             they = speeds[name]
             results.append(Result(case, "RTFx", we.rtfx, they.rtfx, name, we.rtfx / they.rtfx))
@@ -117,49 +120,63 @@ def run() -> list[Result]:
     wholes = {name: sides.nemo_whole(model) for name, model in nemos.items()}
     wholes[f"{SHERPA}, {best}"] = sides.sherpa_whole(sherpa_model(None, best), threads)
     for case, files in (("files-short", clips), ("file-long", [speech])):
-        rates = {
-            name: _time_whole(f"{case}, {name}", whole, files) for name, whole in wholes.items()
-        }
-        rate, name = (
-            _time_whole(f"{case}, ours", sides.our_whole(ours), files),
-            max(rates, key=rates.__getitem__),
-        )
+        rates = _time_whole(case, wholes | {"ours": sides.our_whole(ours)}, files)
+        rate, name = rates.pop("ours"), max(rates, key=rates.__getitem__)
         results.append(Result(case, "RTFx", rate, rates[name], name, rate / rates[name]))
     return results + _starts(
-        clips[0], sherpa_model(ours.spec.contexts[0], best), threads, f"{SHERPA}, {best}"
+        speech[: 30 * SAMPLE_RATE],
+        sherpa_model(ours.spec.contexts[0], best),
+        threads,
+        f"{SHERPA}, {best}",
     )
 
 
-def _time_live(title: str, feed: sides.Live, speech: Samples, size: int, n_streams: int) -> Speed:
+def _time_live(
+    case: str, feeds: Mapping[str, sides.Live], speech: Samples, size: int, n_streams: int
+) -> dict[str, Speed]:
     """Every stream's chunk arrives at once, which is the worst case for latency."""
-    offsets = np.arange(n_streams) * (len(speech) // n_streams)
-    seconds: list[float] = []
-    for start in range(0, _STREAM_SECONDS * SAMPLE_RATE, size):
-        chunks = [speech.take(np.arange(size) + start + offset, mode="wrap") for offset in offsets]
-        started = time.perf_counter()
-        n_characters = feed(chunks)
-        seconds.append(time.perf_counter() - started)
-        if sum(seconds[_N_WARM_UP_STEPS:]) > _PATIENCE_SECONDS:
-            break
-    step_seconds, timed = n_streams * size / SAMPLE_RATE, seconds[_N_WARM_UP_STEPS:]
-    speed = Speed(
-        step_seconds / float(np.mean(timed)), *map(float, 1000 * np.percentile(timed, [50, 99]))
+    offsets, n_steps = (
+        np.arange(n_streams) * (len(speech) // n_streams),
+        _STREAM_SECONDS * SAMPLE_RATE // size,
     )
-    rate = n_characters / (len(seconds) * step_seconds)
-    log.info(f"{title}: RTFx {speed.rtfx:.1f} over {len(timed)} steps, {rate:.1f} tokens a second")
-    return speed
+    seconds: dict[str, list[float]] = {name: [] for name in feeds}
+    n_characters = dict.fromkeys(feeds, 0)
+    for turn, (name, feed) in product(range(1, _N_TURNS + 1), feeds.items()):
+        taken, share = seconds[name], turn / _N_TURNS
+        while (
+            len(taken) < share * n_steps
+            and sum(taken[_N_WARM_UP_STEPS:]) < share * _PATIENCE_SECONDS
+        ):
+            chunks = [
+                speech.take(np.arange(size) + len(taken) * size + at, mode="wrap") for at in offsets
+            ]
+            started = time.perf_counter()
+            n_characters[name] = feed(chunks)
+            taken.append(time.perf_counter() - started)
+        time.sleep(_SETTLE_SECONDS)
+    speeds, step_seconds = {}, n_streams * size / SAMPLE_RATE
+    for name, taken in seconds.items():
+        timed, rate = taken[_N_WARM_UP_STEPS:], n_characters[name] / (len(taken) * step_seconds)
+        latencies = map(float, 1000 * np.percentile(timed, [50, 99]))
+        speeds[name] = speed = Speed(step_seconds / float(np.mean(timed)), *latencies)
+        log.info(f"{case}, {name}: RTFx {speed.rtfx:.1f}, {len(timed)} steps, {rate:.1f} tokens/s")
+    return speeds
 
 
-def _time_whole(title: str, transcribe: sides.Whole, files: Sequence[Samples]) -> float:
-    seconds: list[float] = []
+def _time_whole(
+    case: str, wholes: Mapping[str, sides.Whole], files: Sequence[Samples]
+) -> dict[str, float]:
+    seconds: dict[str, list[float]] = {name: [] for name in wholes}
     duration = sum(map(len, files)) / SAMPLE_RATE
-    while len(seconds) < 2 or sum(seconds) < _PATIENCE_SECONDS / 2:  # the first warms up
-        started = time.perf_counter()
-        n_characters = transcribe(files)
-        seconds.append(time.perf_counter() - started)
-    rtfx = duration / float(np.median(seconds[1:]))
-    log.info(f"{title}: RTFx {rtfx:.1f}, {n_characters / duration:.1f} tokens a second")
-    return rtfx
+    for turn, (name, transcribe) in product(range(_N_TURNS), wholes.items()):
+        if sum(seconds[name][1:]) < _PATIENCE_SECONDS:  # the first warms up
+            started = time.perf_counter()
+            n_characters = transcribe(files)
+            seconds[name].append(time.perf_counter() - started)
+            time.sleep(_SETTLE_SECONDS)
+            if turn == 0:
+                log.info(f"{case}, {name}: {n_characters / duration:.1f} tokens/s")
+    return {name: duration / float(np.median(taken[1:])) for name, taken in seconds.items()}
 
 
 def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[Result]:

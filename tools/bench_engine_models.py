@@ -45,7 +45,8 @@ def write_model(path: Path, speech: Samples) -> None:
         # Or the logits are nearly constant, and each side's rounding would move its token rate.
         model.joint.enc.bias -= by_audio.mean(0)
         model.joint.pred.bias -= model.joint.pred(states[0].T).mean(0)
-        low, high = -5.0, 10.0
+        model.joint.joint_net[-1].weight[-1] *= 30  # whether to emit, far above the choice of token
+        low, high = -30.0, 30.0
         for _ in range(14):
             model.joint.joint_net[-1].bias[-1] = bias = (low + high) / 2
             [found] = model.decoding.rnnt_decoder_predictions_tensor(frames, n_frames)

@@ -1,6 +1,6 @@
 # Your recordings. The list's `split` column says train, dev or test.
 corpora:
-  own: {kind: list, source: "???", options: {}, manifests: "${paths.data}/manifests/own-${name}"}
+  own: {kind: list, source: "???", options: {}}
 
 train:
   own: {split: train}

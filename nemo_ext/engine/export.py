@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from nemo_ext.engine import folder as layout
 from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.engine.graphs import build_graphs
-from nemo_ext.engine.quantize import quantize
+from nemo_ext.engine.quantize import quantized
 from nemo_ext.engine.spec import ModelSpec, Precision
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import atomic_folder, sha256, write_document
@@ -34,16 +35,12 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
     with atomic_folder(out) as folder:
         (folder / layout.TOKENIZER).write_bytes(checkpoint.tokenizer)
         joint_width = len(checkpoint.weights["joint.enc.weight"])
-        for name, example in _examples(spec, joint_width).items():
-            graph = _trace(
-                _FlatEncoder(graphs[name]) if name == "encoder" else graphs[name], example
-            )
-            if precision == "int8":
-                quantize(graph.graph)
-                graph.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+        names = []
+        for name, graph in _onnx_graphs(graphs, _examples(spec, joint_width), precision):
             onnx.save(
                 graph, folder / f"{name}.onnx", save_as_external_data=True, location=f"{name}.data"
             )
+            names.append(name)
         if with_gpu_weights:
             weights = {name: _for_gpu(name, tensor) for name, tensor in checkpoint.weights.items()}
             save_file(weights, folder / layout.GPU_WEIGHTS)
@@ -53,13 +50,23 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
             "source": {"file": model.name, "sha256": sha256(model)},
             "lookaheads_ms": spec.lookaheads_ms,
             "spec": asdict(spec),
-            "graphs": list(graphs),
+            "graphs": names,
             "files": {path.name: path.stat().st_size for path in sorted(folder.iterdir())},
         }
         write_document(folder / layout.DESCRIPTION, layout.EXPORT_VERSION, description)
         for path in folder.iterdir():  # onnx and safetensors ignore the umask
             path.chmod((folder / layout.TOKENIZER).stat().st_mode)
         _refuse_other_files(out)  # some may have been put there in the meantime
+
+
+def _onnx_graphs(
+    graphs: nn.ModuleDict, examples: dict[str, _Example], precision: Precision
+) -> Iterator[tuple[str, onnx.ModelProto]]:
+    for name, example in examples.items():
+        exact = _trace(_FlatEncoder(graphs[name]) if name == "encoder" else graphs[name], example)
+        yield name, quantized(exact) if precision == "int8" else exact
+        if name == "encoder" and precision == "int8":
+            yield layout.SHORT_STEP_ENCODER, quantized(exact, for_short_steps=True)
 
 
 def _refuse_other_files(out: Path) -> None:

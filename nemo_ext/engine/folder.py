@@ -22,6 +22,7 @@ DESCRIPTION = "model.json"
 TOKENIZER = "tokenizer.model"
 GPU_WEIGHTS = "weights.safetensors"
 ENCODER_KIND = "fastconformer"
+SHORT_STEP_ENCODER = "encoder_short"  # optional: the same step, arranged for few frames
 _NEEDED_GRAPHS = {"encoder", "ctc", "projection", "predictor", "joint"}
 
 

@@ -9,10 +9,12 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from nemo_ext.engine.folder import ExportFolder
+from nemo_ext.engine.folder import SHORT_STEP_ENCODER, ExportFolder
 from nemo_ext.engine.network import Array, Network
 from nemo_ext.engine.samples import Floats
 from nemo_ext.errors import InputError
+
+_MAX_SHORT_CHUNK = 7  # frames
 
 
 class OnnxNetwork(Network):
@@ -21,7 +23,8 @@ class OnnxNetwork(Network):
         onnxruntime.disable_telemetry_events()
         # The small graphs gain nothing from threads, and their pools would fight the encoder's.
         self._sessions = {
-            name: _open(folder, name, threads if name == "encoder" else 1) for name in folder.graphs
+            name: _open(folder, name, threads if name.startswith("encoder") else 1)
+            for name in folder.graphs
         }
         self._inputs = {n: [i.name for i in s.get_inputs()] for n, s in self._sessions.items()}
 
@@ -31,7 +34,11 @@ class OnnxNetwork(Network):
     def _step(
         self, inputs: Sequence[NDArray[Any]], history: Array, rings: Array
     ) -> tuple[Floats, Array, Array]:
-        frames, history, new = self.run("encoder", *inputs, history, *rings)
+        # By the look-ahead, never by the batch, or a stream's rounding would depend on the others.
+        is_short = inputs[-1][0] <= _MAX_SHORT_CHUNK and SHORT_STEP_ENCODER in self._sessions
+        frames, history, new = self.run(
+            SHORT_STEP_ENCODER if is_short else "encoder", *inputs, history, *rings
+        )
         return frames, history, new
 
     def _zeros(self, *shape: int) -> Floats:

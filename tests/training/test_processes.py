@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,9 @@ def clips_by_step(run, rank=0):
     return {row["step"]: row["ids"] for row in read_json_lines(run.path / f"clips-{rank}.jsonl")}
 
 
-def test_killed_and_terminated_runs_end_like_an_unbroken_one(toy_data, tmp_path):
+def test_killed_and_terminated_runs_end_like_an_unbroken_one(toy_data, tmp_path, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)  # as in the other processes, so that sums round alike
     settings = [
         *toy_data,
         "model.encoder={n_layers: 1, dropout: 0.1}",
@@ -72,17 +75,10 @@ def test_killed_and_terminated_runs_end_like_an_unbroken_one(toy_data, tmp_path)
     broken.train()
     unbroken = recipe("toy", *settings, f"paths.run={tmp_path / 'unbroken'}")
     unbroken.train()
-    # Not bit for bit: the processes above had one thread, which sums in another order.
     first, second = (torch.load(r.run.checkpoint, weights_only=True) for r in (broken, unbroken))
     assert first["data_position"] == second["data_position"]
-    assert first["lr_schedulers"] == second["lr_schedulers"]
-    for ours, theirs in zip(broken.run.read_metrics(), unbroken.run.read_metrics(), strict=True):
-        assert (ours["step"], ours["lr"]) == (theirs["step"], theirs["lr"])
-        assert ours["loss"] == pytest.approx(theirs["loss"], rel=1e-3)
-    average = "average.0"
-    torch.testing.assert_close(
-        first["state_dict"][average], second["state_dict"][average], atol=1e-4, rtol=0
-    )
+    torch.testing.assert_close(first["state_dict"], second["state_dict"], atol=0, rtol=0)
+    assert broken.run.read_metrics() == unbroken.run.read_metrics()
 
 
 @pytest.mark.parametrize("launcher", ["lightning", "torchrun"])
