@@ -131,6 +131,7 @@ class Optim(Section):
     weight_decay: NonNegativeFloat
     clip_norm: PositiveFloat
     ema_decay: Fraction
+    min_occupancy: Annotated[float, Field(ge=0, le=0.01)]
     init: Literal["calibrated", "nemo"]
     context_warmup_steps: NonNegativeInt
 

@@ -9,10 +9,12 @@ import time
 import warnings
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple
 
 import torch
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.callbacks import LambdaCallback
+from torch.nn.utils import clip_grad_norm_
 
 from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.config import load_experiment
@@ -21,8 +23,8 @@ from nemo_ext.settings import Experiment
 CLIP_SECONDS = 10
 N_TOKENS = 35
 N_PIECES = 4096
-_N_STEPS = 4  # the first warms up, and is not counted
-_PATIENCE_SECONDS = 20  # a slow setting stops early, after at least one counted step
+_N_STEPS = 8  # the first warms up; of the others, the fastest was disturbed least
+_PATIENCE_SECONDS = 12  # a slow setting stops early, after at least one counted step
 
 
 class Setting(NamedTuple):
@@ -39,9 +41,6 @@ class Timing(NamedTuple):
 
 
 def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
-    from lightning.pytorch import Trainer
-    from lightning.pytorch.callbacks import LambdaCallback
-
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     torch.manual_seed(0)
@@ -52,7 +51,7 @@ def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
         torch.full((n_clips,), N_TOKENS),
     )
     build = {"ours": _ours, "encoder": _encoder}.get(setting.kind, _stock)
-    module, batch, options = build(load_experiment("pretrain"), tokenizer, setting, tensors)
+    module, batch, callbacks = build(load_experiment("pretrain"), tokenizer, setting, tensors)
     ends: list[float] = []
 
     def note_end(trainer: Trainer, *_: Any) -> None:
@@ -61,8 +60,8 @@ def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
         ends.append(time.perf_counter())
         trainer.should_stop = ends[-1] - ends[0] > _PATIENCE_SECONDS
 
-    callbacks = [*options.pop("callbacks", []), LambdaCallback(on_train_batch_end=note_end)]
-    module.train_dataloader = lambda: [batch] * _N_STEPS
+    callbacks.append(LambdaCallback(on_train_batch_end=note_end))
+    module.train_dataloader = lambda: torch.utils.data.DataLoader([batch] * _N_STEPS, None)  # type: ignore[arg-type]
     Trainer(
         devices=1,
         precision=setting.precision,
@@ -73,15 +72,14 @@ def time_steps(setting: Setting, n_clips: int, tokenizer: Path) -> Timing:
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
-        **options,
     ).fit(module)
     n_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     if torch.cuda.is_available():
         n_bytes = torch.cuda.max_memory_allocated()
-    return Timing(median(b - a for a, b in pairwise(ends)), n_bytes / 1e9)
+    return Timing(min(b - a for a, b in pairwise(ends)), n_bytes / 1e9)
 
 
-_Built = tuple[Any, Any, dict[str, Any]]  # a Lightning module, its batch, and trainer options
+_Built = tuple[Any, Any, list[Any]]  # a Lightning module, its batch, and its callbacks
 
 
 def _ours(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> _Built:
@@ -96,7 +94,7 @@ def _ours(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> 
     order = DataOrder([], experiment.trainer.loader, BatchLimit(1), 0, bool)
     audio, n_samples, labels, n_labels = tensors
     batch = Batch(["noise"], [], audio, n_samples, labels, n_labels, [])
-    return HybridTask(model, vocabulary, order, experiment.optim), batch, {}
+    return HybridTask(model, vocabulary, order, experiment.optim), batch, []
 
 
 def _stock(experiment: Experiment, tokenizer: Path, setting: Setting, tensors: Any) -> _Built:
@@ -116,14 +114,17 @@ def _stock(experiment: Experiment, tokenizer: Path, setting: Setting, tensors: A
         return model._optimizer
 
     model.configure_optimizers = configure_optimizers
-    options = {"callbacks": [EMA(optim.ema_decay)], "gradient_clip_val": optim.clip_norm}
-    return model, tensors, options
+    # Lightning will not clip for a fused optimiser.
+    clip = LambdaCallback(
+        on_before_optimizer_step=lambda *_: clip_grad_norm_(
+            model.parameters(), optim.clip_norm, foreach=True
+        )
+    )
+    return model, tensors, [EMA(optim.ema_decay), clip]
 
 
 def _encoder(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> _Built:
     """Features, the encoder forward and backward, and AdamW. No clipping and no moving average."""
-    from lightning.pytorch import LightningModule
-
     from nemo_ext.models import hybrid
 
     class EncoderOnly(LightningModule):
@@ -138,7 +139,7 @@ def _encoder(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) 
         def configure_optimizers(self) -> torch.optim.Optimizer:
             return _adamw(self.model.encoder)
 
-    return EncoderOnly(), tensors, {}
+    return EncoderOnly(), tensors, []
 
 
 def _adamw(module: torch.nn.Module) -> torch.optim.Optimizer:

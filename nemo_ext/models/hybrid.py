@@ -65,7 +65,12 @@ def draw_contexts(model: HybridModel, from_all: bool) -> None:
 
 
 def losses(
-    model: HybridModel, audio: Tensor, n_samples: Tensor, labels: Tensor, n_labels: Tensor
+    model: HybridModel,
+    audio: Tensor,
+    n_samples: Tensor,
+    labels: Tensor,
+    n_labels: Tensor,
+    min_occupancy: float = 0.0,
 ) -> Losses:
     """What NeMo's training step computes, with our RNNT loss in place of its joint and loss."""
     encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)  # (B, D, T)
@@ -81,6 +86,7 @@ def losses(
         n_labels,
         fastemit=model.cfg.loss.warprnnt_numba_kwargs.fastemit_lambda,
         dropout=model.cfg.joint.jointnet.dropout if model.training else 0.0,
+        min_occupancy=min_occupancy,
     ).mean()
     ctc = model.ctc_loss(
         log_probs=model.ctc_decoder(encoder_output=encoded).float(),

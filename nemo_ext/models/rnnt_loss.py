@@ -1,4 +1,4 @@
-"""An exact RNNT loss with FastEmit, fused with the joint network. Needs only torch.
+"""The exact RNNT loss with FastEmit, fused with the joint network. Needs only torch.
 
 A lattice cell (t, u) has a logit for every token, but the loss needs two numbers from it: the
 log-probabilities of blank and of the next label. So the logits are made a tile of cells at a time
@@ -6,6 +6,7 @@ and thrown away, and the backward pass makes them again, but only for the cells 
 passes through. Padding has no cells at all.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,8 @@ from torch import Tensor
 
 # Logits alive at once. A CPU's tile should stay in its cache; a GPU's must fill the card's cores.
 _TILE_LOGITS = {"cpu": 2**21, "cuda": 2**26}
-# A cell's gradient is proportional to the share of alignments that visit it. Below this share,
-# all of an utterance's skipped cells together weigh less than float32's rounding error.
-_NEGLIGIBLE_OCCUPANCY = 1e-10
 _N_DROPOUT_MASKS = 1024
+_SMALLEST_SHARE = 1e-12  # far below float32's rounding; smaller ones give slow subnormal products
 
 
 def rnnt_loss(
@@ -31,11 +30,14 @@ def rnnt_loss(
     *,
     fastemit: float = 0.0,
     dropout: float = 0.0,
+    min_occupancy: float = 0.0,
     tile_logits: int | None = None,
 ) -> Tensor:
     """The loss of each utterance, (B,), for logits `linear(dropout(relu(frame + state)))`.
 
     FastEmit follows NeMo: label gradients and the reported loss are scaled by 1 + `fastemit`.
+    A cell's gradient is proportional to the share of alignments that visit it, and is skipped if
+    that is below `min_occupancy`. The loss itself is always exact.
     Under autocast the matrix products use the lower precision, and everything else float32 or more.
     """
     device = frames.device.type
@@ -44,7 +46,9 @@ def rnnt_loss(
     with torch.autocast(device, enabled=False):
         lattice = _Lattice.build(frames, states, labels, n_frames, n_labels, dropout, dtype)
         tile_cells = max(1, tile_logits // len(weight))
-        return _FusedLoss.apply(frames, states, weight, bias, lattice, fastemit, tile_cells)
+        return _FusedLoss.apply(
+            frames, states, weight, bias, lattice, fastemit, min_occupancy, tile_cells
+        )
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,34 @@ class _Lattice:
         return values.mul_(self.masks.index_select(0, self.mask[cells]))
 
 
+class _Tile:
+    """Room for a tile's logits, reused: on a CPU, fresh pages cost more than the arithmetic."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, n_cells: int, exact: torch.dtype) -> None:
+        self._weight, self._bias = weight, bias
+        self._narrow, self._narrow_sum = (
+            weight.new_empty(n_cells, len(bias)),
+            torch.empty_like(weight),
+        )
+        self._scores = torch.empty_like(self._narrow, dtype=exact)
+        self._wide, self._wide_sum = (
+            self._narrow.to(exact),
+            self._narrow_sum.to(exact),
+        )  # or the same
+
+    def scores(self, hidden: Tensor, normalise: Callable[..., Tensor]) -> Tensor:
+        n = len(hidden)
+        torch.addmm(self._bias, hidden, self._weight.T, out=self._narrow[:n])
+        return normalise(self._wide[:n].copy_(self._narrow[:n]), 1, out=self._scores[:n])
+
+    def narrowed(self, values: Tensor) -> Tensor:
+        return self._narrow[: len(values)].copy_(values)
+
+    def summed(self, grad_logits: Tensor, hidden: Tensor) -> Tensor:
+        """The tile's part of the weight's gradient."""
+        return self._wide_sum.copy_(torch.mm(grad_logits.T, hidden, out=self._narrow_sum))
+
+
 class _FusedLoss(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -111,6 +143,7 @@ class _FusedLoss(torch.autograd.Function):
         bias: Tensor,
         lattice: _Lattice,
         fastemit: float,
+        min_occupancy: float,
         tile_cells: int,
     ) -> Tensor:
         ctx.shapes = frames.shape, states.shape
@@ -120,10 +153,10 @@ class _FusedLoss(torch.autograd.Function):
         )
         exact = torch.promote_types(lattice.dtype, torch.float32)
         blank, label = frames.new_empty((2, len(lattice.label)), dtype=exact)
+        tile = _Tile(weight, bias, min(tile_cells, len(blank)), exact)
         for start in range(0, len(blank), tile_cells):
             cells = slice(start, start + tile_cells)
-            logits = torch.addmm(bias, lattice.hidden(frames, states, cells), weight.T)
-            log_probs = logits.log_softmax(1, dtype=exact)
+            log_probs = tile.scores(lattice.hidden(frames, states, cells), torch.log_softmax)
             blank[cells] = log_probs[:, -1]
             label[cells] = log_probs.gather(1, lattice.label[cells, None])[:, 0]
 
@@ -136,7 +169,7 @@ class _FusedLoss(torch.autograd.Function):
             blank_share.to(exact),
             label_share.to(exact) * (1 + fastemit),
         )
-        ctx.lattice, ctx.tile_cells = lattice, tile_cells
+        ctx.lattice, ctx.min_occupancy, ctx.tile_cells = lattice, min_occupancy, tile_cells
         return (-log_likelihood * (1 + fastemit)).to(exact)
 
     @staticmethod
@@ -149,7 +182,10 @@ class _FusedLoss(torch.autograd.Function):
             torch.zeros_like(tensor, dtype=exact) for tensor in (frames, states, weight, bias)
         )
         # Negated, so that a NaN is kept and reaches the gradients, where the trainer looks for it.
-        visited = (~(blank_share + label_share < _NEGLIGIBLE_OCCUPANCY)).nonzero()[:, 0]
+        visited = (
+            ~(blank_share + label_share < max(ctx.min_occupancy, _SMALLEST_SHARE))
+        ).nonzero()[:, 0]
+        tile = _Tile(weight, bias, min(ctx.tile_cells, len(visited)), exact)
         with torch.autocast(frames.device.type, enabled=False):
             for cells in visited.split(ctx.tile_cells):
                 scale = grad_loss[lattice.utterance[cells], None]
@@ -158,21 +194,21 @@ class _FusedLoss(torch.autograd.Function):
                     label_share[cells, None] * scale,
                 )
                 hidden = lattice.hidden(frames, states, cells)
-                grad_logits = torch.addmm(bias, hidden, weight.T).softmax(1, dtype=exact)
+                grad_logits = tile.scores(hidden, torch.softmax)
                 # The floor keeps subnormal numbers, which are slow on a CPU, out of the products.
                 grad_logits.clamp_min_(1e-15).mul_(to_blank + to_label)
                 grad_logits[:, -1:] -= to_blank
                 grad_logits.scatter_add_(1, lattice.label[cells, None], -to_label)
                 grad_bias += grad_logits.sum(0)
-                grad_logits = grad_logits.to(lattice.dtype)
-                grad_weight += grad_logits.T @ hidden
+                grad_logits = tile.narrowed(grad_logits)
+                grad_weight += tile.summed(grad_logits, hidden)
                 grad_hidden = (
                     lattice.drop(grad_logits @ weight, cells).mul_(hidden.sign_()).to(exact)
                 )
                 grad_frames.index_add_(0, lattice.frame[cells], grad_hidden)
                 grad_states.index_add_(0, lattice.state[cells], grad_hidden)
         grad_frames, grad_states = grad_frames.view(ctx.shapes[0]), grad_states.view(ctx.shapes[1])
-        return grad_frames, grad_states, grad_weight, grad_bias, None, None, None
+        return grad_frames, grad_states, grad_weight, grad_bias, None, None, None, None
 
 
 def _forward_backward(

@@ -77,7 +77,12 @@ class HybridTask(LightningModule):
             log.warning(message)
         self._ids, self.position = batch.ids, Position(*batch.resume_at)
         losses = hybrid.losses(
-            self.model, batch.audio, batch.n_samples, batch.labels, batch.n_labels
+            self.model,
+            batch.audio,
+            batch.n_samples,
+            batch.labels,
+            batch.n_labels,
+            self.optim.min_occupancy,
         )
         self.step_metrics = {
             "loss": losses.total.detach(),

@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from nemo_ext.config import load_experiment
 from nemo_ext.models import hybrid
 from nemo_ext.models.rnnt_loss import rnnt_loss
 
@@ -133,3 +134,14 @@ def test_the_whole_training_loss_equals_nemos(fitted):
     )
     found, expected = (torch.cat([g.flatten() for g in grads]) for grads in (found, expected))
     assert (found - expected).norm() < 1e-4 * expected.norm()
+
+
+def test_the_default_skipping_changes_the_gradient_very_little():
+    inputs, targets = problem([125, 90], [35, 20], width=32, n_tokens=200, scale=0.3)
+
+    def gradient(min_occupancy):
+        loss = rnnt_loss(*inputs, *targets, min_occupancy=min_occupancy).sum()
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, inputs)])
+
+    exact, default = gradient(0), gradient(load_experiment("pretrain").optim.min_occupancy)
+    assert 0 < (default - exact).norm() < 1e-3 * exact.norm()
