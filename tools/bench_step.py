@@ -18,6 +18,7 @@ from torch.nn.utils import clip_grad_norm_
 
 from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.config import load_experiment
+from nemo_ext.models.dropout import use_thrifty_dropout
 from nemo_ext.settings import Experiment
 
 CLIP_SECONDS = 10
@@ -131,6 +132,7 @@ def _encoder(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) 
         def __init__(self) -> None:
             super().__init__()
             self.model = hybrid.build_model(experiment.model, tokenizer)
+            use_thrifty_dropout(self.model.encoder)  # the very encoder that our step has
 
         def training_step(self, batch: Any, _: int) -> torch.Tensor:
             encoded, _ = self.model(input_signal=batch[0], input_signal_length=batch[1])

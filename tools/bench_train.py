@@ -73,7 +73,7 @@ def _steps(tokenizer: Path, device: torch.device) -> list[Result]:
                 "s",
                 we.seconds,
                 encoder.seconds,
-                f"{NEMO}, encoder alone",
+                "our encoder alone",
             ),
         ]
     return results

@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
+from nemo_ext.models.dropout import use_thrifty_dropout
 from nemo_ext.settings import Optim
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training.data import Batch, TrainingBatches
@@ -27,6 +28,7 @@ class HybridTask(LightningModule):
         self, model: hybrid.HybridModel, vocabulary: Vocabulary, order: DataOrder, optim: Optim
     ) -> None:
         super().__init__()
+        use_thrifty_dropout(model.encoder)
         self.model = model
         self.average = MovingAverage(model, optim.ema_decay)
         self.vocabulary, self.order, self.optim = vocabulary, order, optim

@@ -144,4 +144,4 @@ def test_the_default_skipping_changes_the_gradient_very_little():
         return torch.cat([part.flatten() for part in torch.autograd.grad(loss, inputs)])
 
     exact, default = gradient(0), gradient(load_experiment("pretrain").optim.min_occupancy)
-    assert 0 < (default - exact).norm() < 1e-3 * exact.norm()
+    assert 0 < (default - exact).norm() < 5e-3 * exact.norm()  # about bfloat16's rounding
