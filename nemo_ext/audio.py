@@ -2,18 +2,20 @@
 
 import hashlib
 import io
+import logging
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
+_BAD_PACKETS_ALLOWED, _BAD_SHARE_ALLOWED = 10, 0.02
 _MIN_GAP_SECONDS, _MAX_GAP_SECONDS = 0.2, 600  # beyond that, a broadcast's clock has jumped
 CHECKSUM_DIGITS = 16
 _ROUNDING_SECONDS = 1e-5
@@ -56,11 +58,17 @@ def stream_audio(
     sample_rate: int = SAMPLE_RATE,
     channel: int | None = None,
     block_seconds: float = 1.0,
+    strict: bool = False,
 ) -> Iterator[Samples]:
-    """Decode in blocks. Channels are averaged unless `channel` picks one."""
+    """Decode in blocks. Channels are averaged unless `channel` picks one.
+
+    Unless `strict`, a few bad packets are skipped with a warning, as a player would skip them.
+    """
     file = AudioFile(file) if isinstance(file, Path) else file
     # Joined recordings can change rate or layout midway, and a resampler takes only one.
-    for _, frames in groupby(_decode(file), lambda f: (f.rate, f.layout.name, f.format.name)):
+    for _, frames in groupby(
+        _decode(file, strict), lambda f: (f.rate, f.layout.name, f.format.name)
+    ):
         size = round(sample_rate * block_seconds)
         resampler = av.AudioResampler(format="flt", rate=sample_rate, frame_size=size)
         for frame in frames:
@@ -72,7 +80,8 @@ def stream_audio(
 def load_audio(
     file: Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
 ) -> Samples:
-    return np.concatenate([np.empty(0, np.float32), *stream_audio(file, sample_rate, channel)])
+    blocks = stream_audio(file, sample_rate, channel, strict=True)
+    return np.concatenate([np.empty(0, np.float32), *blocks])
 
 
 def measure_audio(file: AudioFile) -> AudioInfo:
@@ -127,7 +136,22 @@ def _in_step_with_picture(frames: Iterator[av.AudioFrame], clock: float) -> Iter
         yield frame
 
 
-def _decode(file: AudioFile | OpenAudio) -> Iterator[av.AudioFrame]:
+def _skipping_bad_packets(
+    packets: Iterator["av.Packet[av.AudioStream]"], name: Path
+) -> Iterator[av.AudioFrame]:
+    n_bad = 0
+    for number, packet in enumerate(packets):
+        try:
+            yield from cast(list[av.AudioFrame], packet.decode())
+        except av.InvalidDataError:
+            n_bad += 1
+            if n_bad > _BAD_PACKETS_ALLOWED + number * _BAD_SHARE_ALLOWED:
+                raise
+    if n_bad:
+        logging.getLogger(__name__).warning(f"{name}: skipped {n_bad} damaged audio packets")
+
+
+def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.AudioFrame]:
     """Yield at least one frame, or raise."""
     seconds = 0.0
     try:
@@ -149,6 +173,8 @@ def _decode(file: AudioFile | OpenAudio) -> Iterator[av.AudioFrame]:
                     stream.codec_context.options = {"err_detect": "crccheck+explode"}
                     declared = float((stream.duration or 0) * (stream.time_base or 0))  # 0 if piped
                 frames = container.decode(stream)
+                if not strict and container.format.name != "flac":
+                    frames = _skipping_bad_packets(container.demux(stream), file.path)
                 if container.streams.video and source.seekable():
                     frames = _in_step_with_picture(
                         frames, (container.start_time or 0) / av.time_base

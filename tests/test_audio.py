@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from nemo_ext.audio import AudioError, AudioFile, load_audio, measure_audio
+from nemo_ext.audio import AudioError, AudioFile, load_audio, measure_audio, stream_audio
 from tests.support import tone, write, write_tone
 
 
@@ -102,3 +102,17 @@ def test_a_videos_sound_keeps_to_the_time_of_its_picture(tmp_path):
             container.mux(audio.encode(frame))
     seconds = load_audio(tmp_path / "late.mkv").reshape(-1, 16_000)
     assert (seconds.mean(1) > 0.1).tolist() == [False, False, True, False, False, True]
+
+
+def test_a_bad_packet_is_skipped_in_listening_but_not_in_a_corpus(tmp_path, caplog):
+    with av.open(tmp_path / "radio.aac", "w", format="adts") as container:
+        stream = container.add_stream("aac", rate=16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(tone(4).T.copy(), "fltp", "mono")
+        frame.rate = 16_000
+        packets = [*stream.encode(frame), *stream.encode(None)]
+        packets[30].update(b"\x7f" * packets[30].size)
+        container.mux(packets)
+    assert sum(map(len, stream_audio(tmp_path / "radio.aac"))) > 3.9 * 16_000
+    assert "radio.aac: skipped 1 damaged audio packets" in caplog.text
+    with pytest.raises(AudioError, match="corrupt after"):
+        load_audio(tmp_path / "radio.aac")

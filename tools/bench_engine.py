@@ -50,14 +50,15 @@ stream = recognizer.create_stream()
 stream.accept_waveform(16000, soundfile.read(sys.argv[2], dtype="float32")[0])
 while recognizer.is_ready(stream):
     recognizer.decode_stream(stream)
-    print(recognizer.get_result(stream), end="", flush=True)
+    print(recognizer.get_result(stream)[-1:], end="", flush=True)
 """
 
 
 class Speed(NamedTuple):
     rtfx: float
     p50_ms: float
-    p99_ms: float
+    p99_ms: float  # of few steps, so close to the slowest
+    tokens_per_second: float
 
 
 def run() -> list[Result]:
@@ -108,10 +109,12 @@ def run() -> list[Result]:
             we, name = speeds.pop("ours"), max(speeds, key=lambda name: speeds[name].rtfx)
             they = speeds[name]
             results.append(Result(case, "RTFx", we.rtfx, they.rtfx, name, we.rtfx / they.rtfx))
+            if they.tokens_per_second > 1.5 * we.tokens_per_second:
+                log.warning(f"{case}: {name} wrote far more tokens than we did, which flatters us")
             if n_streams > 1:
                 results += [
                     Result(f"{case}-{p}", "ms", a, b, name, b / a)
-                    for p, a, b in zip(("p50", "p99"), we[1:], they[1:], strict=True)
+                    for p, a, b in zip(("p50", "p99"), we[1:3], they[1:3], strict=True)
                 ]
             # The first case settles which quantisation suits this CPU.
             quantisations = [max(quantisations, key=lambda q: speeds[f"{SHERPA}, {q}"].rtfx)]
@@ -119,13 +122,15 @@ def run() -> list[Result]:
     [best] = quantisations
     wholes = {name: sides.nemo_whole(model) for name, model in nemos.items()}
     wholes[f"{SHERPA}, {best}"] = sides.sherpa_whole(sherpa_model(None, best), threads)
+    chunked = sherpa_model(ours.spec.contexts[0], best)
+    wholes[f"{SHERPA}, {best}, streaming"] = sides.sherpa_chunked(chunked, threads)
     for case, files in (("files-short", clips), ("file-long", [speech])):
         rates = _time_whole(case, wholes | {"ours": sides.our_whole(ours)}, files)
         rate, name = rates.pop("ours"), max(rates, key=rates.__getitem__)
         results.append(Result(case, "RTFx", rate, rates[name], name, rate / rates[name]))
     return results + _starts(
         speech[: 30 * SAMPLE_RATE],
-        sherpa_model(ours.spec.contexts[0], best),
+        chunked,
         threads,
         f"{SHERPA}, {best}",
     )
@@ -157,8 +162,10 @@ def _time_live(
     speeds, step_seconds = {}, n_streams * size / SAMPLE_RATE
     for name, taken in seconds.items():
         timed, rate = taken[_N_WARM_UP_STEPS:], n_characters[name] / (len(taken) * step_seconds)
-        latencies = map(float, 1000 * np.percentile(timed, [50, 99]))
-        speeds[name] = speed = Speed(step_seconds / float(np.mean(timed)), *latencies)
+        p50, p99 = 1000 * np.percentile(timed, [50, 99])
+        speeds[name] = speed = Speed(
+            step_seconds / float(np.mean(timed)), float(p50), float(p99), rate
+        )
         log.info(f"{case}, {name}: RTFx {speed.rtfx:.1f}, {len(timed)} steps, {rate:.1f} tokens/s")
     return speeds
 
@@ -186,7 +193,6 @@ def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[R
         Path(sys.executable).with_name("kikitori"),
         "transcribe",
         wav,
-        "--stream",
         "--device=cpu",
     )
     settings = json.dumps(sides.sherpa_files(sherpa) | {"num_threads": threads})
@@ -197,7 +203,7 @@ def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[R
             [sys.executable, "-c", _SHERPA_COMMAND, settings, wav],
         )
     )
-    cases = (("first-text", "s"), ("first-text-memory", "MB"))
+    cases = (("first-text", "s"), ("command-memory", "MB"))
     return [
         Result(*case, a, b, peer_name, b / a)
         for case, a, b in zip(cases, ours, theirs, strict=True)
@@ -205,11 +211,14 @@ def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[R
 
 
 def _first_text(command: Sequence[object]) -> tuple[float, float]:
-    """Seconds from the command to its first character, and its peak memory by then in MB."""
+    """Seconds from the command to its first character, and its peak memory to the end in MB."""
     started = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, bufsize=0) as process:
         assert process.stdout and process.stdout.read(1).strip(), "it wrote no text"
         seconds = time.perf_counter() - started
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        process.kill()
-    return seconds, int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        # Not getrusage, which would count this process's memory from before the exec.
+        status, kilobytes = Path(f"/proc/{process.pid}/status"), 0
+        while found := status.read_text().partition("VmHWM:")[2]:
+            kilobytes = int(found.split()[0])
+            time.sleep(0.005)
+    return seconds, kilobytes * 1024 / 1e6

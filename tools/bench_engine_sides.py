@@ -1,6 +1,7 @@
 """Us and our peers behind two calls, each from samples to text."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,16 +52,15 @@ def sherpa_live(folder: Path, threads: int, n_streams: int) -> Live:
     recognizer = sherpa_onnx.OnlineRecognizer.from_transducer(
         **sherpa_files(folder), num_threads=threads
     )
-    streams = [recognizer.create_stream() for _ in range(n_streams)]
+    return partial(_sherpa_feed, recognizer, [recognizer.create_stream() for _ in range(n_streams)])
 
-    def feed(chunks: Sequence[Samples]) -> int:
-        for stream, chunk in zip(streams, chunks, strict=True):
-            stream.accept_waveform(SAMPLE_RATE, chunk)
-        while ready := list(filter(recognizer.is_ready, streams)):
-            recognizer.decode_streams(ready)
-        return sum(len(recognizer.get_result(stream)) for stream in streams)
 
-    return feed
+def _sherpa_feed(recognizer: Any, streams: Sequence[Any], chunks: Sequence[Samples]) -> int:
+    for stream, chunk in zip(streams, chunks, strict=True):
+        stream.accept_waveform(SAMPLE_RATE, chunk)
+    while ready := list(filter(recognizer.is_ready, streams)):
+        recognizer.decode_streams(ready)
+    return sum(len(recognizer.get_result(stream)) for stream in streams)
 
 
 def sherpa_whole(folder: Path, threads: int) -> Whole:
@@ -78,6 +78,16 @@ def sherpa_whole(folder: Path, threads: int) -> Whole:
         return n_characters
 
     return transcribe
+
+
+def sherpa_chunked(folder: Path, threads: int) -> Whole:
+    """Its streaming model on whole files, all in one batch. Attention stays short on long ones."""
+    recognizer = sherpa_onnx.OnlineRecognizer.from_transducer(
+        **sherpa_files(folder), num_threads=threads
+    )
+    return lambda clips: _sherpa_feed(
+        recognizer, [recognizer.create_stream() for _ in clips], clips
+    )
 
 
 def nemo_live(model: hybrid.HybridModel, context: Context, n_streams: int) -> Live:

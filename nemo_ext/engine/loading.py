@@ -93,7 +93,7 @@ def _has_gpu() -> bool:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
         return False
-    if not find_spec("torch"):
+    if not (find_spec("torch") and find_spec("safetensors")):
         return False
     import torch
 
@@ -114,12 +114,16 @@ def _on_gpu(
     if precision == "int8":
         raise InputError("int8 is for a CPU; a GPU runs in bfloat16 or fp32")
     dtype = torch.bfloat16 if has_fast_bf16(device) and not precision else torch.float32
-    if isinstance(model, Path):
-        return TorchNetwork.of_file(model, device, dtype)
-    if not model.has_gpu_weights:
-        raise InputError(f"{model.path} was exported with --cpu-only")
     try:
+        if isinstance(model, Path):
+            return TorchNetwork.of_file(model, device, dtype)
+        if not model.has_gpu_weights:
+            raise InputError(f"{model.path} was exported with --cpu-only")
         weights = load_file(model.path / GPU_WEIGHTS)
+        return TorchNetwork(model.spec, weights, device, dtype), model.tokenizer()
     except SafetensorError:
-        raise InputError(f"{model.path / GPU_WEIGHTS}: damaged; export it again") from None
-    return TorchNetwork(model.spec, weights, device, dtype), model.tokenizer()
+        raise InputError(f"the export's {GPU_WEIGHTS} is damaged; export it again") from None
+    except torch.OutOfMemoryError:
+        raise InputError(
+            f"{device} has no room for the model; free it, or use --device cpu"
+        ) from None

@@ -29,6 +29,7 @@ class Job:
         self._unsent: deque[Segment] = deque()
         self._is_done = False
         self._failure: Refusal | None = None
+        self._last_word: Refusal | None = None
         self._has_room, self._has_news = asyncio.Event(), asyncio.Event()
 
     @property
@@ -55,7 +56,9 @@ class Job:
             self._has_room.clear()
             await self._has_room.wait()
 
-    def end(self) -> None:
+    def end(self, refusal: Refusal | None = None) -> None:
+        """`refusal` is raised after the last result."""
+        self._last_word = refusal
         self._tell(self, "end")
 
     async def results(self) -> AsyncIterator[Segment]:
@@ -68,6 +71,8 @@ class Job:
             if self._failure:
                 raise self._failure
             if self._is_done:
+                if self._last_word:
+                    raise self._last_word
                 return
 
     def deliver(self, segments: list[Segment], decoded_seconds: float, is_done: bool) -> None:

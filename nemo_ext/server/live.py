@@ -37,8 +37,14 @@ async def serve_live(socket: WebSocket, worker: Worker) -> None:
 
 
 async def _listen(socket: WebSocket, job: Job, pcm: PcmDecoder, idle_seconds: float) -> None:
-    while data := await _next_audio(socket, idle_seconds):
-        await job.feed(pcm.decode(data))
+    try:
+        while data := await _next_audio(socket, idle_seconds):
+            await job.feed(pcm.decode(data))
+    except Refusal as refusal:
+        if refusal.reason not in (Reason.timeout, Reason.too_large):
+            raise
+        job.end(refusal)  # the audio that was accepted still gets its words
+        await asyncio.Future()
     await job.feed(pcm.decode(b"", is_last=True))
     job.end()
     await _receive(socket)  # to notice if the client leaves

@@ -44,6 +44,7 @@ class Worker:
         self._orders: SimpleQueue[tuple[Job, Order] | None] = SimpleQueue()
         self._lanes: dict[Job, _Lane] = {}  # oldest first; only the thread touches it
         self._lag = 0.0  # the worst, after the last round
+        self._lag_allowed = limits.max_lag_seconds
         self.n_open: Counter[bool] = Counter()  # by `is_live`; only the event loop changes it
 
     @contextmanager
@@ -154,13 +155,18 @@ class Worker:
             del self._lanes[lane.job]
 
     def _shed(self) -> None:
-        """End the newest stream that is too late: one a round, since that may save the rest."""
+        """When a stream is too late, end the newest that is behind, and see if the rest recover."""
         now, limit = time.monotonic(), self.limits.max_lag_seconds
-        if late := [job for job, lane in self._lanes.items() if lane.lag(now) > limit]:
+        lags = {job: lane.lag(now) for job, lane in self._lanes.items()}
+        self._lag = max(lags.values(), default=0.0)
+        if self._lag <= limit:
+            self._lag_allowed = limit
+        elif self._lag > self._lag_allowed:
             message = f"the server fell more than {limit:g} s behind live audio"
             log.warning(f"{message}, and ended a stream")
-            self._fail(late[-1], Refusal(Reason.overloaded, message))
-        self._lag = max((lane.lag(now) for lane in self._lanes.values()), default=0.0)
+            behind = [job for job, lag in lags.items() if lag > limit / 4]
+            self._fail(behind[-1], Refusal(Reason.overloaded, message))
+            self._lag_allowed += limit / 50
 
     @contextmanager
     def _failing(self, jobs: list[Job]) -> Iterator[None]:

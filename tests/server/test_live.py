@@ -82,3 +82,13 @@ def test_limits(start):
     with server.connect() as live:
         live.send(bytes(10_002))
         assert outcome(live).close_code == 1009
+
+
+def test_a_stream_that_falls_idle_still_gets_its_last_words(start, fitted_clips):
+    text, samples = fitted_clips[0]
+    with start(idle_seconds=0.3).connect() as live:
+        live.send((samples * 32767).astype("<i2").tobytes())
+        messages = [json.loads(live.recv(10))]
+        while messages[-1]["type"] != "error":
+            messages.append(json.loads(live.recv(10)))
+    assert "".join(message["text"] for message in messages if message["type"] == "final") == text
