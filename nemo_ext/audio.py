@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import av
 import numpy as np
@@ -142,7 +142,7 @@ def _skipping_bad_packets(
     n_bad = 0
     for number, packet in enumerate(packets):
         try:
-            yield from cast(list[av.AudioFrame], packet.decode())
+            yield from packet.decode()
         except av.InvalidDataError:
             n_bad += 1
             if n_bad > _BAD_PACKETS_ALLOWED + number * _BAD_SHARE_ALLOWED:
