@@ -15,10 +15,13 @@ data:
     commonvoice: {split: train, limit: 50}
   test:
     fitted: {corpus: commonvoice, split: train, limit: 50, held_out: false}
+model:
+  decoder: {prednet: {dropout: 0.3}}
 optim:
   lr: 0.3
   warmup_steps: 100
   context_warmup_steps: 300
 trainer:
-  max_steps: 1600
+  max_steps: 2400
+  loader: {join_share: 0.75}
   validate_every_steps: 200
