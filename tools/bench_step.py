@@ -24,8 +24,8 @@ from nemo_ext.settings import Experiment
 CLIP_SECONDS = 10
 N_TOKENS = 35
 N_PIECES = 4096
-_N_STEPS = 8  # the first warms up; of the others, the fastest was disturbed least
-_PATIENCE_SECONDS = 12  # a slow setting stops early, after at least one counted step
+_N_STEPS = 6  # the first warms up; of the others, the fastest was disturbed least
+_PATIENCE_SECONDS = 8  # a slow setting stops early, after at least one counted step
 
 
 class Setting(NamedTuple):

@@ -62,8 +62,10 @@ def _steps(tokenizer: Path, device: torch.device) -> list[Result]:
     for n_clips in BATCH_SIZES[device.type]:
         timings = {setting: timed(setting, n_clips) for setting in ours + stock}
         ours, stock = ([min(side, key=lambda s: timings[s].seconds)] for side in (ours, stock))
-        we, they = timings[ours[0]], timings[stock[0]]
-        encoder = timed(Setting("encoder", ours[0].precision), n_clips)
+        alone = Setting("encoder", ours[0].precision)
+        timings[alone] = timed(alone, n_clips)
+        # A shared machine's speed drifts, so each side has a second turn and keeps its better.
+        we, encoder, they = (min(timings[s], timed(s, n_clips)) for s in (*ours, alone, *stock))
         case, peer = f"{n_clips}x{bench_step.CLIP_SECONDS}s", f"{NEMO}, {stock[0]}"
         results += [
             _less_is_better(f"step-{case}", "s", we.seconds, they.seconds, peer),
