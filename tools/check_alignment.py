@@ -3,7 +3,7 @@
 python -m tools.check_alignment MODEL MANIFEST.jsonl.gz [--limit N] [--hours H] [--faults SHARE]
     [--adapt-steps N]
 
-A tiny model that has memorised single clips knows them only at the start of a file. For such a
+A tiny model that has memorised only single clips knows them only at the start of a file. For such a
 model, --adapt-steps first trains a copy on other random joins of the same clips, given no times.
 
 Clips have silence of their own at both ends, so the true gap is all that lies between the speech
