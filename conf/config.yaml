@@ -74,12 +74,22 @@ schedules:
     validate_every_steps: 500
     max_auto_seconds: 150
 
+lexicon:
+  source: ${paths.data}/sources/unidic # or its lex.csv; `corpora` takes the experiment's own words
+  user_dictionary: null
+  # Both go beyond the accent paper, whose rows turn them off.
+  combine_accents: true
+  unknown_words: true
+
+fusion: {} # pa_beam and tt_beam, in nats
+
 evaluate:
   model: ${paths.run}/model.nemo
   lookaheads_ms: null # all that the model has
   decoders: [rnnt, ctc]
   batch_seconds: 300
   fold_case: false
+  morae: {}
   device: auto
 
 publish:

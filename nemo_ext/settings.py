@@ -16,10 +16,13 @@ from pydantic import (
     model_validator,
 )
 
+from nemo_ext.fusion.options import Pruning, Strategy
+
 Stage = Literal[
     "manifests",
     "curate",
     "tokenizer",
+    "lexicon",
     "preflight",
     "train",
     "evaluate",
@@ -169,7 +172,33 @@ class Evaluate(Section):
     decoders: Annotated[list[Literal["rnnt", "ctc"]], Field(min_length=1)]
     batch_seconds: PositiveFloat
     fold_case: bool
+    morae: dict[Name, Decoding]  # the rows of the accent report; none for a plain ASR model
     device: Literal["auto", "cpu", "cuda"]
+
+
+class Lexicon(Section):
+    source: Literal["corpora"] | Place  # UniDic, or the words of the experiment's own corpora
+    user_dictionary: Place | None
+    combine_accents: bool
+    unknown_words: bool
+
+
+class Decoding(Section):
+    """One way to get morae."""
+
+    strategy: Strategy | Literal["oracle"]
+    # In place of the model's own TT head: another model, or a folder of <test set>.tsv.
+    text: str | None = None
+    phonetic: bool = False  # `text` holds IPA or kana, and not ordinary writing
+
+
+class Fusion(Section):
+    pa_beam: PositiveFloat = Pruning.pa_beam
+    tt_beam: PositiveFloat = Pruning.tt_beam
+
+    @property
+    def pruning(self) -> Pruning:
+        return Pruning(**self.model_dump())
 
 
 class Publish(Section):
@@ -203,5 +232,7 @@ class Experiment(Section):
     optim: Optim
     trainer: Trainer
     logger: Logger
+    lexicon: Lexicon
+    fusion: Fusion
     evaluate: Evaluate
     publish: Publish

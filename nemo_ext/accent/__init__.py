@@ -1,0 +1,1 @@
+"""The accent heads and what they learn from. Nothing here imports NeMo."""
