@@ -41,6 +41,7 @@ class PrecisionName(StrEnum):
 
 class Metric(StrEnum):
     cer = "cer"
+    mler = "mler"
 
 
 ModelOption = Annotated[str, Option(help="An exported folder, a .nemo file or a hub name.")]
@@ -258,16 +259,25 @@ def score(
     hyp: Annotated[Path, Argument(help="Hypotheses, with the same ids.")],
     metric: Annotated[Metric, Option(case_sensitive=False)] = Metric.cer,
     fold_case: Annotated[bool, Option("--fold-case", help="Ignore Latin letters' case.")] = False,
+    ignore_accent: Annotated[
+        bool, Option("--ignore-accent", help="For mler: compare the morae alone.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print {errors, total, rate}.")] = False,
 ) -> None:
     """Score hypotheses against references."""
     with command():
         from nemo_ext.scoring.cer import total_errors
         from nemo_ext.scoring.transcripts import read_pairs
+        from nemo_ext.scoring.written_morae import score_files
 
-        total = total_errors(read_pairs(ref, hyp).values(), fold_case)
+        if metric == Metric.mler:
+            total, unit = score_files(ref, hyp, ignore_accent), "morae"
+        elif ignore_accent:
+            raise InputError("--ignore-accent needs --metric mler")
+        else:
+            total, unit = total_errors(read_pairs(ref, hyp).values(), fold_case), "characters"
         summary = (
-            f"{metric.upper()} {total.rate:.2%} ({total.errors} errors in {total.total} characters)"
+            f"{metric.upper()} {total.rate:.2%} ({total.errors} errors in {total.total} {unit})"
         )
         print(json.dumps(total.as_dict()) if as_json else summary)
 

@@ -2,15 +2,31 @@
 
 from collections.abc import Sequence
 
-from nemo_ext.scoring.cer import ErrorRate, edit_distance
+from rapidfuzz.distance import Levenshtein
+
+from nemo_ext.scoring.cer import Edit, ErrorRate, edit_distance
 from nemo_ext.text.morae import NUCLEUS
+
+
+def mora_labels(morae: Sequence[str], ignore_accent: bool) -> Sequence[str]:
+    return [mora.removesuffix(NUCLEUS) for mora in morae] if ignore_accent else morae
 
 
 def mora_errors(
     reference: Sequence[str], hypothesis: Sequence[str], ignore_accent: bool = False
 ) -> ErrorRate:
     """A mora and its accent mark are one label, so a nucleus on the wrong mora costs two edits."""
-    if ignore_accent:
-        reference = [mora.removesuffix(NUCLEUS) for mora in reference]
-        hypothesis = [mora.removesuffix(NUCLEUS) for mora in hypothesis]
-    return ErrorRate(edit_distance(reference, hypothesis), len(reference))
+    said, heard = (mora_labels(morae, ignore_accent) for morae in (reference, hypothesis))
+    return ErrorRate(edit_distance(said, heard), len(said))
+
+
+def mora_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Edit]:
+    """The alignment behind `mora_errors`, as runs of morae."""
+    return [
+        Edit(
+            "substitute" if run.tag == "replace" else run.tag,
+            "".join(reference[run.src_start : run.src_end]),
+            "".join(hypothesis[run.dest_start : run.dest_end]),
+        )
+        for run in Levenshtein.opcodes(reference, hypothesis)
+    ]

@@ -58,3 +58,46 @@ def test_an_unusable_file_is_an_error_that_says_why(tmp_path, references, messag
 
 def test_another_encoding_is_named(tmp_path):
     assert "not UTF-8" in score(tmp_path, "a\tあ\n", encoding="shift_jis").stderr
+
+
+def score_morae(tmp_path, said, heard="ト オ キョ' オ ノ ハ シ' ガ", *options):
+    ref, hyp = (write(tmp_path / f"{n}.tsv", f"a\t{t}\n") for n, t in enumerate([said, heard]))
+    return kikitori("score", ref, hyp, "--metric", "mler", *options)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "トーキョ'ーノハ'シガ",
+        "とーきょ’ーの、は＇しが。",
+        "ト ー キョ ' ー　ノ ハ´ シ ガ",
+        "ﾄｰｷｮ`ｰﾉ ﾊ`ｼｶﾞ",
+        "「ト〜キョ＼ーノ￣／ハꜜシカ゚」",
+        "^ト[ーキョ]ーノ#ハ]シカ゛$",
+    ],
+)
+def test_morae_as_people_write_them(tmp_path, said):
+    assert score_morae(tmp_path, said).stdout == "MLER 25.00% (2 errors in 8 morae)\n"
+
+
+def test_ignoring_accent_leaves_the_errors_of_morae(tmp_path):
+    result = score_morae(tmp_path, "キャ'クガ", "キヤク'ガ", "--ignore-accent", "--json")
+    assert json.loads(result.stdout) == {"errors": 2, "total": 3, "rate": 2 / 3}
+    assert "needs --metric mler" in score(tmp_path, HYPOTHESES, "", "--ignore-accent").stderr
+
+
+@pytest.mark.parametrize(
+    ("said", "heard", "message"),
+    [
+        ("ハシ", "橋", "1.tsv, id 'a': '橋' is not a mora"),
+        ("ハシ1", "ハシ", "0.tsv, id 'a': '1' is not a mora"),
+        ("ト-キョ-", "ハシ", "a long vowel or a separator"),
+        ("キ'ョー", "ハシ", "an accent mark that does not follow a mora"),
+        ("ーア", "ハシ", "begins with ー"),
+        ("。", "ハシ", "no morae to score"),
+    ],
+)
+def test_what_is_not_morae_is_named(tmp_path, said, heard, message):
+    result = score_morae(tmp_path, said, heard)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert message in result.stderr
