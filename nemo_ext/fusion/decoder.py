@@ -1,0 +1,71 @@
+"""Morae from what the heads heard. Greedy decoding needs no pynini."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from nemo_ext.errors import InputError
+from nemo_ext.fusion.fst import openfst
+from nemo_ext.fusion.lattices import TooLargeError, reading_lattice, require_within, text_lattice
+from nemo_ext.fusion.lexicon import Lexicon
+from nemo_ext.fusion.options import Pruning, Strategy
+from nemo_ext.fusion.posterior import Posterior
+from nemo_ext.fusion.search import best_string
+from nemo_ext.fusion.trellis import Acceptor, Frames
+
+MAX_FRAMES = 1_250  # 50 s
+
+Outcome = Literal["greedy", "agreed", "changed", "fallback"]
+
+
+@dataclass(frozen=True)
+class Decoded:
+    morae: list[str]
+    # agreed, changed: fusion ran, and did or did not give the greedy result.
+    # fallback: no reading survived or a bound was hit, so this is the greedy result.
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class MoraDecoder:
+    strategy: Strategy
+    lexicon: Lexicon | None = None
+    pruning: Pruning = Pruning()  # noqa: RUF009 (it is frozen)
+
+    def __post_init__(self) -> None:
+        if self.strategy not in (known := get_args(Strategy)):
+            raise InputError(f"no strategy '{self.strategy}'; choose from {', '.join(known)}")
+        if self.strategy != "greedy":
+            openfst()
+            if self.lexicon is None:
+                raise InputError(f"the strategy '{self.strategy}' needs a lexicon")
+
+    def decode(self, pa: Posterior, text: Posterior | str | None) -> Decoded:
+        """`text` is a TT head's output for the same speech, or another recogniser's transcript."""
+        greedy = pa.greedy()
+        if self.strategy == "greedy" or self.lexicon is None:
+            return Decoded(greedy, "greedy")
+        if text is None:
+            raise InputError(f"the strategy '{self.strategy}' needs a TT head or a transcript")
+        try:
+            fused = self._fuse(pa, text, self.lexicon, greedy)
+        except TooLargeError:
+            fused = None
+        if fused is None:
+            return Decoded(greedy, "fallback")
+        return Decoded(fused, "agreed" if fused == greedy else "changed")
+
+    def _fuse(
+        self, pa: Posterior, text: Posterior | str, lexicon: Lexicon, greedy: list[str]
+    ) -> list[str] | None:
+        require_within(len(pa.log_probs), MAX_FRAMES)
+        heads = [pa] if isinstance(text, str) else [pa, text]
+        if not all(len(h.log_probs) and np.isfinite(h.log_probs.max(1)).all() for h in heads):
+            return None
+        readings = reading_lattice(text_lattice(text, self.pruning.tt_beam), lexicon)
+        if not len(readings.finals):
+            return None
+        frames = Frames.of(pa, self.pruning.pa_beam)
+        acceptor = Acceptor.of(readings, frames.names, greedy)
+        return best_string(frames, acceptor, with_union=self.strategy == "fusion")

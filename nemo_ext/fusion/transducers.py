@@ -1,0 +1,127 @@
+"""The two transducers whose composition is the lexicon, D in the paper.
+
+The first reads a word's characters, then writes a tag and the word's plain morae. The second
+consumes the tag and marks a nucleus as the tag allows. Keeping them apart stores each word once,
+however many accents it can take.
+"""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nemo_ext.fusion.entries import Entry
+from nemo_ext.fusion.fst import EPSILON, Graph, only_final
+from nemo_ext.fusion.junctions import JUNCTIONS, Step, steps_of
+from nemo_ext.fusion.symbols import ACCENTED, FIRST_TAG, mora_label, spelling
+from nemo_ext.text.morae import split_morae
+
+# With combination, kana can be cut into short words in very many ways, whose weights would add
+# up and outvote the real words. In nats.
+WORD_COST = 3.0
+
+_ROOT = 0
+
+StepTable = NDArray[np.int32]  # rows of a tag, then the fields of a Step
+
+
+class WordCompiler:
+    """Builds the first transducer: a trie of spellings, then pronunciations that share their ends.
+
+    It can add to one that has `n_states` already, and whose tags are below `first_tag`.
+    """
+
+    def __init__(self, n_states: int = 1, first_tag: int = FIRST_TAG) -> None:
+        self._n_states, self._first_tag = n_states, first_tag
+        self._children: dict[int, int] = {}
+        self._tails = {"": _ROOT}
+        self._tags: dict[frozenset[Step], int] = {}
+        self._labels = array("i")  # source, input, output and target of each arc
+        self._weights = array("f")
+        self.morae: set[int] = set()
+
+    def add_entries(self, entries: Iterable[Entry], combine_accents: bool) -> int:
+        """Returns how many words they gave. Those with no katakana pronunciation give none."""
+        # Rows that differ only in grammar become one path, since weights of equal paths add up.
+        words: dict[tuple[str, str], frozenset[Step]] = {}
+        for entry in entries:
+            morae, sounds = _pronounce(entry.pronunciation)
+            if morae and (characters := spelling(entry.surface)):
+                steps = steps_of(entry, morae, combine_accents)
+                known = words.setdefault((characters, sounds), steps)
+                if known is not steps:
+                    words[characters, sounds] = _union(known, steps)
+        for (characters, sounds), steps in words.items():
+            self.add(map(ord, characters), sounds, steps, WORD_COST * combine_accents)
+        return len(words)
+
+    def add(self, inputs: Iterable[int], sounds: str, steps: frozenset[Step], cost: float) -> None:
+        """`sounds` has mora labels as its code points, which makes a compact key."""
+        state = _ROOT
+        for label in inputs:
+            key = state << 32 | label
+            if (child := self._children.get(key)) is None:
+                child = self._children[key] = self._new_state()
+                self._add_arc(state, label, EPSILON, child)
+            state = child
+        tag = self._tags.setdefault(steps, self._first_tag + len(self._tags))
+        self._add_arc(state, EPSILON, tag, self._tail(sounds), cost)
+
+    def graph(self) -> Graph:
+        sources, inputs, outputs, targets = np.asarray(self._labels).reshape(-1, 4).T
+        finals = only_final(_ROOT, self._n_states)
+        return Graph.of_columns((sources, inputs, outputs, self._weights, targets), finals)
+
+    def step_table(self) -> StepTable:
+        rows = [(tag, *step) for steps, tag in self._tags.items() for step in sorted(steps)]
+        return np.array(rows, np.int32).reshape(-1, 4)
+
+    def _tail(self, sounds: str) -> int:
+        if (state := self._tails.get(sounds)) is None:
+            state = self._tails[sounds] = self._new_state()
+            self._add_arc(state, EPSILON, ord(sounds[0]), self._tail(sounds[1:]))
+            self.morae.add(ord(sounds[0]))
+        return state
+
+    def _new_state(self) -> int:
+        self._n_states += 1
+        return self._n_states - 1
+
+    def _add_arc(self, source: int, read: int, written: int, target: int, cost: float = 0) -> None:
+        self._labels.extend((source, read, written, target))
+        self._weights.append(cost)
+
+
+def accent_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
+    """The second transducer. A state is a junction to come, and the morae left until the mark."""
+    tags, before, nuclei, after = steps.T
+    n_junctions = len(JUNCTIONS)
+    n_states = (int(nuclei.max()) + 1) * n_junctions
+    finals = np.full(n_states, np.inf)
+    finals[[n for n, junction in enumerate(JUNCTIONS) if junction.may_end]] = 0
+    choices = Graph.of_columns((before, tags, EPSILON, 0, nuclei * n_junctions + after), finals)
+
+    states, labels = (grid.ravel() for grid in np.meshgrid(np.arange(n_states), morae))
+    left = states // n_junctions
+    written, targets = labels + ACCENTED * (left == 1), states - n_junctions * (left > 0)
+    return choices.plus(Graph.of_columns((states, labels, written, 0, targets), finals))
+
+
+def sounds_of(morae: Iterable[str]) -> str:
+    return "".join(chr(mora_label(mora) or EPSILON) for mora in morae)
+
+
+@lru_cache(maxsize=1 << 16)
+def _pronounce(pronunciation: str) -> tuple[list[str], str]:
+    try:
+        morae = split_morae(pronunciation)
+    except ValueError:
+        morae = []
+    return morae, sounds_of(morae)
+
+
+@lru_cache(maxsize=1 << 16)
+def _union(first: frozenset[Step], second: frozenset[Step]) -> frozenset[Step]:
+    return first if second <= first else first | second
