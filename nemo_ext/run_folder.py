@@ -48,6 +48,15 @@ class RunFolder:
         return self.path / "report.json"
 
     @property
+    def accent_hypotheses(self) -> Path:
+        return self.path / "accent"
+
+    @property
+    def accent_report(self) -> Path:
+        """The page is beside it, as accent.html."""
+        return self.path / "accent.json"
+
+    @property
     def _record(self) -> Path:
         return self.path / "run.json"
 

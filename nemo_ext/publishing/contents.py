@@ -17,16 +17,16 @@ from nemo_ext.publishing import layout
 from nemo_ext.publishing.finished import FinishedRun
 from nemo_ext.publishing.licence import licence_limits
 from nemo_ext.publishing.model_card import model_card
-from nemo_ext.scoring.runs import REPORT_VERSION
 
 _CONFIG_KEYS = (
     *("name", "seed", "data", "curation", "shards", "tokenizer"),
-    *("parent", "model", "optim", "trainer"),
+    *("parent", "model", "accent", "optim", "trainer"),
 )
 _LAUNCH_KEYS = ("started", "from_step", "processes", "commit", "python", "packages")
 _REPORT_KEYS = (
-    *("kind", "name", "model", "normalizer", "sets"),
-    *("conditions", "mean", "results", "speed"),
+    *("kind", "name", "model", "normalizer", "sets", "results"),
+    *("conditions", "mean", "speed"),  # of report.json
+    *("heads", "lexicon", "fusion", "rows", "texts"),  # of accent.json
 )
 
 
@@ -34,7 +34,7 @@ def write_contents(run: FinishedRun, out: Path, hub_repo: str | None) -> dict[st
     """Fill `out`, and return what its publication.json holds."""
     source = run.folder
     _copy(source.model, out / layout.MODEL)
-    if sha256(out / layout.MODEL) != run.report["model"]["sha256"]:
+    if sha256(out / layout.MODEL) != run.sha256:
         raise InputError(f"{source.model} changed while it was being published")
     for name in (*read_checksums(source.manifests), CHECKSUMS):
         _copy(source.manifests / name, out / layout.MANIFESTS / name)
@@ -43,15 +43,9 @@ def write_contents(run: FinishedRun, out: Path, hub_repo: str | None) -> dict[st
     rows = (json_line(_numbers(row)) for row in source.read_metrics())
     write_text(out / layout.METRICS, "".join(rows))
 
-    encoder = run.model_config["encoder"]
     record = {
         "name": run.record["config"]["name"],
-        "model": {
-            "sha256": run.report["model"]["sha256"],
-            "layers": encoder["n_layers"],
-            "width": encoder["d_model"],
-            "pieces": run.model_config["decoder"]["vocab_size"],
-        },
+        "model": _describe_model(run),
         "steps": run.record["step"],
         "best": _numbers(run.record["best"]),
         "lineage": run.record["lineage"],
@@ -61,27 +55,43 @@ def write_contents(run: FinishedRun, out: Path, hub_repo: str | None) -> dict[st
     }
     write_document(out / layout.RECORD, layout.RECORD_VERSION, record)
     sets = read_document(out / layout.MANIFESTS / INDEX, OPEN_VERSION)["sets"]
-    write_text(out / layout.CARD, model_card(record, run.report, sets, hub_repo))
+    write_text(out / layout.CARD, model_card(record, run.report, sets, hub_repo, run.accent_report))
     return record
 
 
+def _describe_model(run: FinishedRun) -> dict[str, Any]:
+    config, model = run.model_config, dict[str, Any](sha256=run.sha256)
+    if run.report:
+        model |= {
+            "layers": config["encoder"]["n_layers"],
+            "width": config["encoder"]["d_model"],
+            "pieces": config["decoder"]["vocab_size"],
+        }
+    if run.accent:
+        model["accent"] = _only(run.accent.as_section(), ("encoder", "trunk", "heads"))
+        model["accent"]["pretrained"] = _without_folder(run.accent.pretrained)
+    return model
+
+
 def _write_evaluation(run: FinishedRun, out: Path) -> list[str]:
-    """Return the test sets whose transcripts stay behind."""
-    source, withheld = run.folder, []
-    write_document(out / source.report.name, REPORT_VERSION, _only(run.report, _REPORT_KEYS))
-    for name, summary in run.report["sets"].items():
-        disclosure = Disclosure.of(summary["corpus"])
-        # A good hypothesis is the transcript, so it is as restricted as the reference.
-        if not (disclosure.text and disclosure.names):
-            withheld.append(name)
-            continue
-        for file in ("reference.tsv", *(condition.file for condition in run.conditions)):
-            _copy(source.hypotheses / name / file, out / source.hypotheses.name / name / file)
-    # The page quotes every set's worst errors. One older than the report may quote other sets.
-    page = source.report.with_suffix(".html")
-    if not withheld and page.exists() and page.stat().st_mtime >= source.report.stat().st_mtime:
-        _copy(page, out / page.name)
-    return withheld
+    """Return the test sets whose transcripts and morae stay behind."""
+    withheld: dict[str, None] = {}
+    for path, report in run.reports.items():
+        write_document(out / path.name, report["format_version"], _only(report, _REPORT_KEYS))
+        for result in report["results"]:
+            disclosure = Disclosure.of(report["sets"][result["set"]]["corpus"])
+            # A good hypothesis is the transcript, so it is as restricted as the reference.
+            if not (disclosure.text and disclosure.names):
+                withheld[result["set"]] = None
+                continue
+            hypotheses = Path(result["hypotheses"])
+            for file in (hypotheses, hypotheses.with_name("reference.tsv")):
+                _copy(run.folder.path / file, out / file)
+        # The page quotes every set's worst errors. One older than the report may quote other sets.
+        page = path.with_suffix(".html")
+        if not withheld and page.exists() and page.stat().st_mtime >= path.stat().st_mtime:
+            _copy(page, out / page.name)
+    return list(withheld)
 
 
 def _public_config(run: FinishedRun) -> dict[str, Any]:
@@ -94,8 +104,9 @@ def _public_config(run: FinishedRun) -> dict[str, Any]:
             options = {key: _without_folder(value) for key, value in corpus["options"].items()}
             corpora[name] = {"kind": corpus["kind"] or name, "options": options}
     config["data"] = data | {"corpora": corpora}
-    for section, key in (("curation", "teacher"), ("parent", "model")):
-        config[section] = config[section] | {key: _without_folder(config[section][key])}
+    for section, key in (("curation", "teacher"), ("parent", "model"), ("accent", "pretrained")):
+        if config.get(section):
+            config[section] = config[section] | {key: _without_folder(config[section][key])}
     return config
 
 

@@ -1,17 +1,19 @@
-"""A run whose model, report and data are known to belong together."""
+"""A run whose model, reports and data are known to belong together."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
+from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.config import flatten
 from nemo_ext.curation.datasets import Datasets
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.errors import InputError
 from nemo_ext.files import check_version, read_document, sha256
 from nemo_ext.run_folder import RunFolder
-from nemo_ext.scoring.hypotheses import HypothesisStore
+from nemo_ext.scoring.accent_runs import ACCENT_VERSION, read_accent_run, store_of
+from nemo_ext.scoring.hypotheses import labelled, morae_of, texts_of
 from nemo_ext.scoring.runs import REPORT_VERSION, read_run
-from nemo_ext.scoring.system import Condition
 from nemo_ext.settings import Experiment
 from nemo_ext.training.provenance import LINEAGE_KEY, LINEAGE_VERSION, manifest_checksums
 
@@ -23,24 +25,38 @@ _SAME_DATA = "Give publish the overrides and the corpora that training had."
 class FinishedRun:
     folder: RunFolder
     record: dict[str, Any]  # run.json
-    report: dict[str, Any]  # report.json
     model_config: dict[str, Any]  # from inside the .nemo file
+    accent: AccentSpec | None
+    report: dict[str, Any] | None  # report.json, of a FastConformer
+    accent_report: dict[str, Any] | None  # accent.json, of a model with accent heads
 
     @classmethod
     def open(cls, experiment: Experiment, datasets: Datasets) -> Self:
         folder = RunFolder(experiment.paths.run)
-        record = _finished_record(folder)
-        run = cls(folder, record, _own_report(folder), read_config(folder.model))
+        record, config = _finished_record(folder), read_config(folder.model)
+        accent = AccentSpec.of(config)
+        has_text = not accent or accent.encoder == "fastconformer"
+        report = _own_report(folder, folder.report, REPORT_VERSION) if has_text else None
+        morae = _own_report(folder, folder.accent_report, ACCENT_VERSION) if accent else None
+        run = cls(folder, record, config, accent, report, morae)
         if run.model_config.get(LINEAGE_KEY, {}).get("runs") != record["lineage"]:
             raise InputError(f"{folder.model} is not the model that this run trained")
         check_version(folder.model, run.model_config[LINEAGE_KEY], LINEAGE_VERSION)
         run._check_training_data(experiment, datasets)
-        run._check_test_sets(experiment, datasets)
+        for path, found in run.reports.items():
+            run._check_test_sets(path, found, experiment, datasets)
+        run._check_figures()
         return run
 
     @property
-    def conditions(self) -> list[Condition]:
-        return list(map(Condition.of, self.report["conditions"]))
+    def reports(self) -> dict[Path, dict[str, Any]]:
+        found = {self.folder.report: self.report, self.folder.accent_report: self.accent_report}
+        return {path: report for path, report in found.items() if report}
+
+    @property
+    def sha256(self) -> str:
+        """Of the model, when it was evaluated."""
+        return next(iter(self.reports.values()))["model"]["sha256"]
 
     def _check_training_data(self, experiment: Experiment, datasets: Datasets) -> None:
         def chosen(data: dict[str, Any]) -> dict[str, Any]:
@@ -59,23 +75,35 @@ class FinishedRun:
                 + _SAME_DATA
             )
 
-    def _check_test_sets(self, experiment: Experiment, datasets: Datasets) -> None:
-        sets, store = self.report["sets"], HypothesisStore(self.folder.hypotheses)
-        reported = {name: (s["corpus"], s["held_out"]) for name, s in sets.items()}
+    def _check_test_sets(
+        self, path: Path, report: dict[str, Any], experiment: Experiment, datasets: Datasets
+    ) -> None:
+        reported = {name: (s["corpus"], s["held_out"]) for name, s in report["sets"].items()}
         wanted = {
             name: (datasets.corpora.kind(test.corpus or name), test.held_out)
             for name, test in experiment.data.test.items()
         }
         if name := _first_difference(reported, wanted):
-            raise InputError(f"{self.folder.report} and data.test differ in {name}. {_EVALUATE}")
-        for name, clips in datasets.test().items():
-            said = {clip.utterance.id: clip.utterance.text.split() for clip in clips}
-            if said != {id_: text.split() for id_, text in store.references(name).items()}:
+            raise InputError(f"{path} and data.test differ in {name}. {_EVALUATE}")
+        test_sets = datasets.test()
+        for result in report["results"]:
+            name, clips = result["set"], test_sets[result["set"]]
+            if report is self.accent_report:
+                clips = labelled(clips)
+            said = texts_of(clips) if result.get("kind", "text") == "text" else morae_of(clips)
+            if _words(said) != _words(store_of(self.folder, result).references(name)):
                 raise InputError(f"test set {name} has changed since it was scored. {_EVALUATE}")
-        try:
-            read_run(self.folder)
-        except InputError as error:
-            raise InputError(f"{error}. Delete {store.folder}, and evaluate again.") from None
+
+    def _check_figures(self) -> None:
+        for report, read, hypotheses in (
+            (self.report, read_run, self.folder.hypotheses),
+            (self.accent_report, read_accent_run, self.folder.accent_hypotheses),
+        ):
+            try:
+                if report:
+                    read(self.folder)
+            except InputError as error:
+                raise InputError(f"{error}. Delete {hypotheses}, and evaluate again.") from None
 
 
 def _finished_record(folder: RunFolder) -> dict[str, Any]:
@@ -86,13 +114,17 @@ def _finished_record(folder: RunFolder) -> dict[str, Any]:
     return record
 
 
-def _own_report(folder: RunFolder) -> dict[str, Any]:
-    if not folder.report.exists():
-        raise InputError(f"{folder.report} does not exist. {_EVALUATE}")
-    report = read_document(folder.report, REPORT_VERSION)
-    if report["model"]["sha256"] != sha256(folder.model):
-        raise InputError(f"{folder.report} is of another model than {folder.model}. {_EVALUATE}")
+def _own_report(folder: RunFolder, path: Path, version: int) -> dict[str, Any]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. {_EVALUATE}")
+    report = read_document(path, version)
+    if not report["model"] or report["model"]["sha256"] != sha256(folder.model):
+        raise InputError(f"{path} is of another model than {folder.model}. {_EVALUATE}")
     return report
+
+
+def _words(texts: dict[str, str]) -> dict[str, list[str]]:
+    return {id_: text.split() for id_, text in texts.items()}
 
 
 def _first_difference(before: dict[str, Any], now: dict[str, Any]) -> str | None:

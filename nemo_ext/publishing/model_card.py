@@ -7,7 +7,13 @@ import yaml
 
 from nemo_ext.markdown import document, escape, table
 from nemo_ext.publishing import layout
-from nemo_ext.scoring.page import percent
+from nemo_ext.publishing.accent_card import (
+    accent_results,
+    describe_heads,
+    describe_use,
+    encoder_terms,
+)
+from nemo_ext.publishing.card_cells import rate_cell, set_title
 from nemo_ext.scoring.resampling import CONFIDENCE
 from nemo_ext.scoring.system import Condition
 
@@ -16,8 +22,6 @@ _METADATA = {
     "license": "other",  # the corpora's terms, which no one standard licence covers
     "library_name": "nemo",
     "pipeline_tag": "automatic-speech-recognition",
-    "metrics": ["cer"],
-    "tags": ["kikitori", "streaming", "FastConformer", "Transducer", "CTC"],
 }
 VERDICTS = {
     "no": "Not for commercial use: the terms of a training corpus forbid it.",
@@ -28,53 +32,85 @@ VERDICTS = {
 
 def model_card(
     record: Mapping[str, Any],
-    report: Mapping[str, Any],
+    report: Mapping[str, Any] | None,
     sets: Mapping[str, Any],
     hub_repo: str | None,
+    accent_report: Mapping[str, Any] | None = None,
 ) -> str:
     """`record` is publication.json, and `sets` are those of the open manifests' index."""
-    model = record["model"]
+    accent = record["model"].get("accent")
+    tested = [s for found in (report, accent_report) if found for s in found["sets"].values()]
+    is_synthetic = any(summary["synthetic"] for summary in tested)
     return document(
         [
-            f"---\n{yaml.safe_dump(_METADATA, sort_keys=False)}---",
+            f"---\n{yaml.safe_dump(_metadata(record['model']), sort_keys=False)}---",
             f"# {escape(record['name'])}",
-            "Streaming Japanese speech recognition, trained with kikitori. It is a "
-            f"{model['layers']}-layer cache-aware FastConformer of width {model['width']}, with "
-            f"RNNT and CTC decoders over {model['pieces']:,} pieces.",
+            *_summary(record["model"]),
             f"**{VERDICTS[record['licence']['commercial_use']]}** "
             "See [Licence limits](#licence-limits).",
-            "## Use",
-            f"```sh\nkikitori transcribe speech.wav --model {hub_repo or layout.MODEL}\n```",
-            "It also restores in stock NeMo:",
-            "```python\nfrom nemo.collections.asr.models import ASRModel\n\n"
-            f'model = ASRModel.restore_from("{layout.MODEL}")\n'
-            'print(model.transcribe(["speech.wav"])[0].text)\n```',
-            *_results(report),
+            *_use(record["model"], hub_repo or layout.MODEL),
+            "## Results",
+            *(accent_results(accent_report) if accent_report else ()),
+            *(_results(report) if report else ()),
+            "Synthetic speech says little about real voices." * is_synthetic,
             *_training(record, sets),
             *_licence(record["licence"]),
+            *(encoder_terms(accent) if accent else ()),
             *_files(record),
         ]
     )
 
 
+def _has_fastconformer(model: Mapping[str, Any]) -> bool:
+    return "pieces" in model
+
+
+def _metadata(model: Mapping[str, Any]) -> dict[str, Any]:
+    has_morae = "pa" in model.get("accent", {}).get("heads", ())
+    tags = ["streaming", "FastConformer", "Transducer"] if _has_fastconformer(model) else []
+    return _METADATA | {
+        "metrics": ["cer", *["mler"] * has_morae],
+        "tags": ["kikitori", *tags, "CTC", *["pitch-accent"] * has_morae],
+    }
+
+
+def _summary(model: Mapping[str, Any]) -> Iterator[str]:
+    if _has_fastconformer(model):
+        yield (
+            "Streaming Japanese speech recognition, trained with kikitori. It is a "
+            f"{model['layers']}-layer cache-aware FastConformer of width {model['width']}, with "
+            f"RNNT and CTC decoders over {model['pieces']:,} pieces."
+        )
+    else:
+        yield "Japanese speech recognition, trained with kikitori."
+    if "accent" in model:
+        yield describe_heads(model["accent"])
+
+
+def _use(model: Mapping[str, Any], name: str) -> Iterator[str]:
+    yield "## Use"
+    if _has_fastconformer(model):
+        yield f"```sh\nkikitori transcribe speech.wav --model {name}\n```"
+    if "accent" in model:
+        yield from describe_use(model["accent"], name)
+        return
+    yield "It also restores in stock NeMo:"
+    yield (
+        "```python\nfrom nemo.collections.asr.models import ASRModel\n\n"
+        f'model = ASRModel.restore_from("{layout.MODEL}")\n'
+        'print(model.transcribe(["speech.wav"])[0].text)\n```'
+    )
+
+
 def _results(report: Mapping[str, Any]) -> Iterator[str]:
-    sets = report["sets"]
-
-    def title(name: str) -> str:
-        tags = {"synthetic": sets[name]["synthetic"], "not held out": not sets[name]["held_out"]}
-        return ", ".join([name, *(tag for tag, applies in tags.items() if applies)])
-
-    def cell(row: Mapping[str, Any]) -> str:
-        return f"{percent(row['rate'])} ({percent(row['low'])}–{percent(row['high'])})"
-
+    sets, results = report["sets"], report["results"]
     rows = [
-        [title(name), s["clips"], *(cell(row) for row in report["results"] if row["set"] == name)]
+        [set_title(name, s), s["clips"], *(rate_cell(r) for r in results if r["set"] == name)]
         for name, s in sets.items()
     ]
     if len(sets) > 1 and report["mean"]:
-        rows.append(["Mean of the held-out sets", "", *map(cell, report["mean"])])
+        rows.append(["Mean of the held-out sets", "", *map(rate_cell, report["mean"])])
     normalizer = report["normalizer"]
-    yield "## Results"
     yield (
         f"Character error rate in percent, with its {CONFIDENCE:.0%} bootstrap interval, by "
         "decoder and look-ahead. Measured on this file, with greedy decoding, no language model "
@@ -82,8 +118,6 @@ def _results(report: Mapping[str, Any]) -> Iterator[str]:
         f"{', ignoring letter case' if normalizer['fold_case'] else ''}."
     )
     yield table(["Test set", "Clips", *(str(Condition.of(c)) for c in report["conditions"])], rows)
-    if any(s["synthetic"] for s in sets.values()):
-        yield "Synthetic speech says little about real voices."
 
 
 def _training(record: Mapping[str, Any], sets: Mapping[str, Any]) -> Iterator[str]:
@@ -125,12 +159,12 @@ def _files(record: Mapping[str, Any]) -> Iterator[str]:
     yield table(
         ["Path", "Content"],
         [
-            (layout.MODEL, "The checkpoint, with its tokenizer"),
+            (layout.MODEL, "The checkpoint, with its vocabulary"),
             (layout.CONFIG, "The settings that it was trained with, less local paths"),
             (layout.RECORD, "Its checksum, lineage, licence limits and package versions"),
             (f"{layout.MANIFESTS}/", "The clips of every set, without audio"),
-            (f"{layout.EVALUATION}/", "The report, and hypotheses where the licence allows"),
-            (layout.METRICS, "Losses and validation CER by step"),
+            (f"{layout.EVALUATION}/", "The figures, and hypotheses where the licence allows"),
+            (layout.METRICS, "Losses and validation error rates by step"),
         ],
     )
     if withheld := record["withheld_test_sets"]:

@@ -24,7 +24,8 @@ def publish(experiment: Experiment, datasets: Datasets) -> None:
     refuse_foreign(folder, layout.RECORD)
     run = FinishedRun.open(experiment, datasets)
     parent = run.record["config"]["parent"]
-    if not parent["model"] or parent["tokenizer"] == "new":  # else it is of other text
+    is_inherited = parent["model"] and parent["tokenizer"] != "new"  # and so of other text
+    if "tokenizer" in run.model_config and not is_inherited:
         training = datasets.training_selections.values()
         refuse_quotes(read_tokenizer(run.folder.model), training, config.max_quoted_characters)
     write_experiment_manifests(experiment, datasets, run.folder.manifests)
@@ -39,7 +40,8 @@ def publish(experiment: Experiment, datasets: Datasets) -> None:
         files, name = files_in(folder), record["name"]
         _show(folder, files)
         if withheld := record["withheld_test_sets"]:
-            print(f"Withheld: report.html, and the transcripts of {', '.join(withheld)}")
+            pages = ", ".join(path.with_suffix(".html").name for path in run.reports)
+            print(f"Withheld: {pages}, and the transcripts of {', '.join(withheld)}")
         print(VERDICTS[record["licence"]["commercial_use"]], flush=True)
         if not config.upload:
             print(f"Nothing was uploaded. {_advice(config)}")

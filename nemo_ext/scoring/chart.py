@@ -53,6 +53,28 @@ def line_chart(
     )
 
 
+def learning_curves(
+    metrics: Sequence[Mapping[str, float]],
+    losses: Mapping[str, str],
+    rates_title: str,
+    rates: Mapping[str, str],
+) -> list[Chart]:
+    """`losses` and `rates` give each line's key in the training log."""
+
+    def lines(keys: Mapping[str, str], scale: float) -> dict[str, list[tuple[float, float]]]:
+        found = {
+            name: [(row["step"], row[key] * scale) for row in metrics if key in row]
+            for name, key in keys.items()
+        }
+        return {name: line for name, line in found.items() if line}
+
+    charts = [
+        line_chart("Training loss", lines(losses, 1), log_y=True),
+        line_chart(rates_title, lines(rates, 100)),
+    ]
+    return [chart for chart in charts if chart]
+
+
 def _thin(line: Sequence[tuple[float, float]]) -> Sequence[tuple[float, float]]:
     return line[:: -max(1, len(line) // _MAX_POINTS)][::-1]  # from the end, to keep the last point
 

@@ -9,7 +9,7 @@ from nemo_ext.corpora.cuts import Clip, load_clips
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
 from nemo_ext.parallel import batched, batched_by_length
-from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet
+from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet, texts_of
 from nemo_ext.scoring.speed import draw_sample, measure_speed, setup_of
 from nemo_ext.scoring.systems import Condition, System, identify, load_system
 
@@ -29,9 +29,10 @@ def decode_test_sets(
     saved = []
     for name, clips in test_sets.items():
         test_set, inputs = TestSet.of(name, clips, conditions), inputs_of(clips)
-        if not store.holds(test_set, inputs):
-            texts = _decode(system, name, clips, conditions, config.batch_seconds)
-            store.save(test_set, inputs, clips, texts)
+        if not store.holds(name, inputs, conditions):
+            title = f"Evaluating {name}"
+            texts = decode_clips(system, title, clips, conditions, config.batch_seconds)
+            store.save(name, inputs, texts_of(clips), texts, test_set.summary())
         saved.append(test_set)
 
     sample = draw_sample([c for clips in test_sets.values() for c in clips], config.batch_seconds)
@@ -61,24 +62,29 @@ def _chosen_conditions(system: System, config: settings.Evaluate) -> list[Condit
     return list(dict.fromkeys(Condition(decoder, ms) for decoder in decoders for ms in lookaheads))
 
 
-def _decode(
+def decode_clips(
     system: System,
-    name: str,
+    title: str,
     clips: Sequence[Clip],
     conditions: Sequence[Condition],
     batch_seconds: float,
 ) -> dict[Condition, dict[str, str]]:
     texts: dict[Condition, dict[str, str]] = {condition: {} for condition in conditions}
-    with Progress(f"Evaluating {name}", len(clips)) as progress:
+    for ids, audio in audio_batches(title, clips, batch_seconds):
+        for condition, found in system.transcribe(audio, conditions).items():
+            texts[condition].update(zip(ids, found, strict=True))
+    return texts
+
+
+def audio_batches(
+    title: str, clips: Sequence[Clip], batch_seconds: float
+) -> Iterator[tuple[list[str], list[Samples]]]:
+    """The ids and samples of clips of like length, under a progress bar."""
+    with Progress(title, len(clips)) as progress:
         for group in batched(_load(clips), _CLIPS_IN_MEMORY):
             for batch in batched_by_length(group, lambda pair: pair[0].seconds, batch_seconds):
-                ids = [clip.utterance.id for clip, _ in batch]
-                for condition, found in system.transcribe(
-                    [s for _, s in batch], conditions
-                ).items():
-                    texts[condition].update(zip(ids, found, strict=True))
+                yield [clip.utterance.id for clip, _ in batch], [samples for _, samples in batch]
                 progress.advance(len(batch))
-    return texts
 
 
 def _load(clips: Sequence[Clip]) -> Iterator[tuple[Clip, Samples]]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from nemo_ext.scoring.cer_table import CerTable, Row
 from nemo_ext.scoring.paper_tables import ablation_row
+from nemo_ext.scoring.quoted import paper
+from nemo_ext.scoring.rate_table import RateTable, Row
 from nemo_ext.scoring.runs import Run
 
 # Each factor's low and high level.
@@ -35,7 +36,7 @@ def factorial_tables(runs: Mapping[str, Run]) -> dict[str, Any]:
         layers, scope, curation = (f[n] for f, n in zip(FACTORS.values(), levels, strict=True))
         against = rows[-1] if curation == "stratified" else None
         rows.append(ablation_row(runs, name, f"{pair} {curation}", f"{layers}, {scope}", against))
-    table = CerTable(rows)
+    table = RateTable(rows, paper())
     cells = table.as_dict()
     terms = [term for order in (1, 2, 3) for term in combinations(FACTORS, order)]
     return {
@@ -45,7 +46,7 @@ def factorial_tables(runs: Mapping[str, Run]) -> dict[str, Any]:
     }
 
 
-def _effect(table: CerTable, term: tuple[str, ...]) -> dict[str, Any]:
+def _effect(table: RateTable, term: tuple[str, ...]) -> dict[str, Any]:
     """A main effect is high minus low; an interaction is a difference of such differences.
 
     Both are averaged over the factors that are not in `term`.

@@ -4,21 +4,40 @@
 <folder>/<set>/<decoder>-<ms>.tsv   id<TAB>text, as the model wrote it; <ms> is `full` if offline
 <folder>/<set>/set.json             written last; what was decoded, and from which inputs
 <folder>/speed.json                 RTFx, and what it was measured on
+
+An accent evaluation has such a folder for each row and each source of text, whose files are
+ignored.tsv and counted.tsv (morae, with spaces between them), or text.tsv.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document, write_document
+from nemo_ext.scoring.measure import Output
 from nemo_ext.scoring.system import Condition
 from nemo_ext.scoring.transcripts import write_transcripts
 
 SET_VERSION = 1
 SPEED_VERSION = 1
+
+AnyOutput = TypeVar("AnyOutput", bound=Output)
+
+
+def texts_of(clips: Sequence[Clip]) -> dict[str, str]:
+    return {clip.utterance.id: clip.utterance.text for clip in clips}
+
+
+def labelled(clips: Sequence[Clip]) -> list[Clip]:
+    """Those that have morae."""
+    return [clip for clip in clips if clip.utterance.custom.get("morae")]
+
+
+def morae_of(clips: Sequence[Clip]) -> dict[str, str]:
+    return {clip.utterance.id: " ".join(clip.utterance.custom["morae"]) for clip in clips}
 
 
 @dataclass(frozen=True)
@@ -51,40 +70,38 @@ class TestSet:
 class HypothesisStore:
     folder: Path
 
-    def holds(self, test_set: TestSet, inputs: str) -> bool:
-        folder = self.folder / test_set.name
-        files = [
-            "set.json",
-            "reference.tsv",
-            *(condition.file for condition in test_set.conditions),
-        ]
-        if not all((folder / file).exists() for file in files):
-            return False
-        return read_document(folder / "set.json", SET_VERSION)["inputs"] == inputs
+    def holds(self, name: str, inputs: str, outputs: Sequence[Output]) -> bool:
+        files = ["reference.tsv", *(output.file for output in outputs)]
+        is_whole = all((self.folder / name / file).exists() for file in files)
+        return is_whole and self.record(name).get("inputs") == inputs
 
     def save(
         self,
-        test_set: TestSet,
+        name: str,
         inputs: str,
-        clips: Sequence[Clip],
-        texts: Mapping[Condition, Mapping[str, str]],
+        references: Mapping[str, str],
+        texts: Mapping[AnyOutput, Mapping[str, str]],
+        facts: Mapping[str, Any] = {},
     ) -> None:
-        folder = self.folder / test_set.name
-        record = folder / "set.json"
-        if not record.exists() or read_document(record, SET_VERSION)["inputs"] != inputs:
-            for stale in (record, *folder.glob("*-*.tsv")):
+        folder = self.folder / name
+        if self.record(name).get("inputs") != inputs:
+            for stale in (folder / "set.json", *folder.glob("*.tsv")):
                 stale.unlink(missing_ok=True)
-        references = {clip.utterance.id: clip.utterance.text for clip in clips}
         write_transcripts(folder / "reference.tsv", references)
-        for condition, found in texts.items():
-            write_transcripts(folder / condition.file, {id_: found[id_] for id_ in references})
-        write_document(record, SET_VERSION, {"inputs": inputs, **test_set.summary()})
+        for output, found in texts.items():
+            write_transcripts(folder / output.file, {id_: found[id_] for id_ in references})
+        write_document(folder / "set.json", SET_VERSION, {"inputs": inputs, **facts})
+
+    def record(self, name: str) -> dict[str, Any]:
+        """The inputs and facts that it was saved with; empty if it was not."""
+        path = self.folder / name / "set.json"
+        return read_document(path, SET_VERSION) if path.exists() else {}
 
     def references(self, name: str) -> dict[str, str]:
         return _read_saved(self.folder / name / "reference.tsv")
 
-    def hypotheses(self, name: str, condition: Condition) -> dict[str, str]:
-        return _read_saved(self.folder / name / condition.file)
+    def hypotheses(self, name: str, output: Output) -> dict[str, str]:
+        return _read_saved(self.folder / name / output.file)
 
     def speed(self, inputs: str | None = None) -> dict[str, Any] | None:
         """None if it has not been measured, or not from `inputs`."""

@@ -20,13 +20,16 @@ def mora_errors(
     return ErrorRate(edit_distance(said, heard), len(said))
 
 
-def mora_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Edit]:
+def mora_edits(
+    reference: Sequence[str], hypothesis: Sequence[str], ignore_accent: bool
+) -> list[Edit]:
     """The alignment behind `mora_errors`, as runs of morae."""
+    said, heard = (mora_labels(morae, ignore_accent) for morae in (reference, hypothesis))
     return [
         Edit(
             "substitute" if run.tag == "replace" else run.tag,
-            "".join(reference[run.src_start : run.src_end]),
-            "".join(hypothesis[run.dest_start : run.dest_end]),
+            "".join(said[run.src_start : run.src_end]),
+            "".join(heard[run.dest_start : run.dest_end]),
         )
-        for run in Levenshtein.opcodes(reference, hypothesis)
+        for run in Levenshtein.opcodes(said, heard)
     ]

@@ -1,15 +1,20 @@
 """Show results: as HTML pages that need no outside resource, and as tables in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from nemo_ext.files import write_text
+from nemo_ext.scoring.measure import OWN_TEXT
 from nemo_ext.scoring.quoted import MEAN
 from nemo_ext.scoring.resampling import CONFIDENCE, N_DRAWS
 from nemo_ext.scoring.system import Condition
+
+MACHINE_MADE = (
+    "The reference morae are machine-made, from the text, and may not be the accent that was spoken"
+)
 
 
 def percent(rate: float) -> str:
@@ -31,8 +36,24 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, points=points, condition=Condition.of)
-    environment.globals.update(MEAN=MEAN, CONFIDENCE=CONFIDENCE, N_DRAWS=N_DRAWS)
+    environment.globals.update(MEAN=MEAN, OWN_TEXT=OWN_TEXT, CONFIDENCE=CONFIDENCE, N_DRAWS=N_DRAWS)
+    environment.globals.update(MACHINE_MADE=MACHINE_MADE)
     write_text(path, environment.get_template(template).render(values))
+
+
+def print_caveats(sets: Mapping[str, Mapping[str, Any]], if_seen: str) -> None:
+    caveats = {
+        if_seen: [name for name, s in sets.items() if not s["held_out"]],
+        "Synthetic speech, which says little about real voices": sets_with("synthetic", sets),
+        MACHINE_MADE: sets_with("machine_made", sets),
+    }
+    for caveat, names in caveats.items():
+        if names:
+            print(f"{caveat}: {', '.join(names)}")
+
+
+def sets_with(flag: str, sets: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    return [name for name, summary in sets.items() if summary.get(flag)]
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

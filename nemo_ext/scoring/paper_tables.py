@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nemo_ext.scoring.cer_table import CerTable, Row
-from nemo_ext.scoring.quoted import paper
+from nemo_ext.scoring.quoted import QuotedSystem, paper
+from nemo_ext.scoring.rate_table import RateTable, Row
 from nemo_ext.scoring.runs import Run
 from nemo_ext.scoring.system import Condition
 
@@ -41,7 +41,7 @@ def system_tables(featured: Sequence[Run]) -> list[dict[str, Any]]:
             others[frozenset(run.sets)].append(run)
     matched = [run.quoted for run in on_papers_sets]
     gaps = [
-        Row(system.run or system.name, system.name if system.run else "", None, condition, system)
+        _row(system.run or system.name, system.name if system.run else "", None, condition, system)
         for system in paper().systems
         if system not in matched and system.run in (None, *_HEADLINE)
         for condition in _at_first_lookahead(list(system.cer))
@@ -49,7 +49,7 @@ def system_tables(featured: Sequence[Run]) -> list[dict[str, Any]]:
     tables = [_system_rows(on_papers_sets) + gaps, *map(_system_rows, others.values())]
     if not on_papers_sets:  # what was measured comes first
         tables.append(tables.pop(0))
-    return [CerTable(rows).as_dict() for rows in tables]
+    return [RateTable(rows, paper()).as_dict() for rows in tables]
 
 
 def lookahead_tables(featured: Sequence[Run]) -> dict[str, dict[str, Any]]:
@@ -58,10 +58,12 @@ def lookahead_tables(featured: Sequence[Run]) -> dict[str, dict[str, Any]]:
     for run in featured:
         if len({condition.lookahead_ms for condition in run.conditions}) > 1:
             rows: list[Row] = []
+            firsts: dict[str, Row] = {}
             for condition in run.conditions:
-                first = next((r for r in rows if r.condition.decoder == condition.decoder), None)
-                rows.append(Row(str(condition), "", run, condition, run.quoted, first))
-            tables[run.name] = CerTable(rows).as_dict()
+                first = firsts.get(condition.decoder)
+                rows.append(_row(str(condition), "", run, condition, run.quoted, first))
+                firsts.setdefault(condition.decoder, rows[-1])
+            tables[run.name] = RateTable(rows, paper()).as_dict()
     return tables
 
 
@@ -69,7 +71,7 @@ def mixture_table(runs: Mapping[str, Run]) -> dict[str, Any]:
     rows: list[Row] = []
     for name, added in _MIXTURES.items():
         rows.append(ablation_row(runs, name, name.upper(), added, rows[-1] if rows else None))
-    return CerTable(rows).as_dict()
+    return RateTable(rows, paper()).as_dict()
 
 
 def ablation_row(
@@ -77,7 +79,7 @@ def ablation_row(
 ) -> Row:
     run = runs.get(name)
     usable = run if run and _ABLATED in run.conditions else None
-    return Row(label, note, usable, _ABLATED, paper().match(name), against)
+    return _row(label, note, usable, _ABLATED, paper().match(name), against)
 
 
 def speed_table(featured: Sequence[Run]) -> dict[str, Any]:
@@ -93,8 +95,19 @@ def _system_rows(runs: Sequence[Run]) -> list[Row]:
     for run in runs:
         note = run.model["hub_name"] or (run.quoted.name if run.quoted else "")
         for condition in _at_first_lookahead(run.conditions):
-            rows.append(Row(run.name, note, run, condition, run.quoted, rows[0] if rows else None))
+            rows.append(_row(run.name, note, run, condition, run.quoted, rows[0] if rows else None))
     return rows
+
+
+def _row(
+    label: str,
+    note: str,
+    run: Run | None,
+    condition: Condition,
+    system: QuotedSystem | None,
+    against: Row | None = None,
+) -> Row:
+    return Row(label, note, run, condition, system.cer.get(condition) if system else None, against)
 
 
 def _at_first_lookahead(conditions: Sequence[Condition]) -> list[Condition]:

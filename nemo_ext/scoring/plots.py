@@ -8,7 +8,7 @@ from nemo_ext.scoring.chart import round_ticks
 from nemo_ext.scoring.quoted import MEAN
 from nemo_ext.scoring.system import Condition
 
-Table = Mapping[str, Any]  # as `CerTable.as_dict` gives it
+Table = Mapping[str, Any]  # as `RateTable.as_dict` gives it
 Rows = Sequence[Mapping[str, Any]]
 
 

@@ -1,12 +1,14 @@
-"""The paper's figures, from `quoted.yaml`."""
+"""The papers' figures, from `quoted.yaml` and `quoted_accent.yaml`."""
 
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from statistics import fmean
+from typing import Any, get_args
 
 import yaml
 
+from nemo_ext.scoring.measure import Kind
 from nemo_ext.scoring.system import Condition
 
 MEAN = "(mean)"  # the column after the test sets; no set can have this name
@@ -22,9 +24,33 @@ class QuotedSystem:
 
 
 @dataclass(frozen=True)
+class QuotedLine:
+    """Of a table in the accent paper."""
+
+    label: str
+    run: str
+    rates: dict[Kind, dict[str, float]]  # fractions, by set or MEAN
+    row: str = "greedy"
+    note: str = ""
+    is_baseline: bool = False  # the other lines are compared with it
+
+
+@dataclass(frozen=True)
 class Paper:
     source: str
     sets: dict[str, str]  # titles by name
+    averaged: list[str]  # the sets of its means
+
+
+@dataclass(frozen=True)
+class AccentPaper(Paper):
+    systems: list[QuotedLine]
+    texts: list[QuotedLine]
+    tasks: list[QuotedLine]
+
+
+@dataclass(frozen=True)
+class StreamingPaper(Paper):
     systems: list[QuotedSystem]
 
     def match(self, run: str, hub_name: str | None = None) -> QuotedSystem | None:
@@ -36,14 +62,37 @@ class Paper:
 
 
 @cache
-def paper() -> Paper:
-    content = yaml.safe_load((files("nemo_ext.scoring") / "quoted.yaml").read_bytes())
-
-    def rates(percents: list[float | None]) -> dict[str, float]:
-        columns = zip([*content["sets"], MEAN], percents, strict=True)
-        return {name: round(percent / 100, 6) for name, percent in columns if percent is not None}
-
+def paper() -> StreamingPaper:
+    content = _read("quoted.yaml")
+    sets = content["sets"]
     for entry in content["systems"]:
-        entry["cer"] = {Condition.parse(key): rates(row) for key, row in entry["cer"].items()}
+        rows = entry["cer"].items()
+        entry["cer"] = {Condition.parse(key): _rates([*sets, MEAN], row) for key, row in rows}
     systems = [QuotedSystem(**entry) for entry in content["systems"]]
-    return Paper(content["source"], content["sets"], systems)
+    return StreamingPaper(content["source"], sets, list(sets), systems)
+
+
+@cache
+def accent_paper() -> AccentPaper:
+    content = _read("quoted_accent.yaml")
+
+    def line(entry: dict[str, Any]) -> QuotedLine:
+        kinds = [kind for kind in get_args(Kind) if kind in entry]
+        rates = {kind: _rates(list(content["sets"]), entry.pop(kind)) for kind in kinds}
+        for by_set in rates.values():
+            by_set[MEAN] = round(fmean(by_set[name] for name in content["averaged"]), 3)
+        return QuotedLine(**entry, rates=rates)
+
+    tables: dict[str, Any] = {
+        key: [*map(line, content[key])] for key in ("systems", "texts", "tasks")
+    }
+    return AccentPaper(**content | tables)
+
+
+def _read(name: str) -> dict[str, Any]:
+    return yaml.safe_load((files("nemo_ext.scoring") / name).read_bytes())
+
+
+def _rates(columns: list[str], percents: list[float | None]) -> dict[str, float]:
+    pairs = zip(columns, percents, strict=True)
+    return {name: round(percent / 100, 6) for name, percent in pairs if percent is not None}

@@ -14,7 +14,7 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import sha256
 from nemo_ext.scoring.system import Condition, System
 
-__all__ = ["Condition", "System", "identify", "load_system"]
+__all__ = ["Condition", "System", "describe_model", "identify", "load_system"]
 
 
 def load_system(model: str, device: str) -> System:
@@ -49,6 +49,14 @@ def identify(model: str) -> str:
     files = sorted(file for file in path.glob("[!.]*") if file.is_file())
     listing = json.dumps([(file.name, sha256(file)) for file in files])
     return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def describe_model(model: str) -> dict[str, str | None]:
+    """Without its folder, since reports are published."""
+    path = Path(model).expanduser()
+    if not path.exists():
+        return {"file": None, "sha256": None, "hub_name": model}
+    return {"file": path.absolute().name, "sha256": identify(model), "hub_name": None}
 
 
 def _is_whisper(model: str) -> bool:

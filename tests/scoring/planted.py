@@ -51,7 +51,7 @@ def plant(
             for c in conditions
         }
         test_sets.append(hypotheses.TestSet.of(name, clips, conditions))
-        store.save(test_sets[-1], "inputs", clips, texts)
+        store.save(name, "inputs", hypotheses.texts_of(clips), texts)
     base = _experiment()
     tests = {
         s: EvaluationSet(corpus="synthetic", split="test", held_out=s not in seen) for s in sets

@@ -1,34 +1,37 @@
 """A table of error rates: systems down, test sets across, with the paper's figures beside ours."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from nemo_ext.scoring.quoted import MEAN, QuotedSystem, paper
+from nemo_ext.scoring.accent_runs import AccentRun
+from nemo_ext.scoring.measure import Output
+from nemo_ext.scoring.quoted import MEAN, Paper
 from nemo_ext.scoring.resampling import Estimate, contrast, mean_of_sets
 from nemo_ext.scoring.runs import Run
-from nemo_ext.scoring.system import Condition
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
     label: str
     note: str
-    run: Run | None  # None leaves a gap
-    condition: Condition
-    quoted: QuotedSystem | None
+    run: Run | AccentRun | None  # None leaves a gap
+    output: Output
+    quoted: Mapping[str, float] | None  # by set or MEAN
     against: "Row | None" = None  # differences are this row minus that one
 
 
-class CerTable:
-    def __init__(self, rows: Sequence[Row]) -> None:
+class RateTable:
+    def __init__(self, rows: Sequence[Row], paper: Paper) -> None:
+        self._paper = paper
         self.rows, self._runs = rows, [row.run for row in rows if row.run]
         found = dict.fromkeys(name for run in self._runs for name in run.sets)
-        of_paper = [name for name in paper().sets if name in found]
-        self.sets = list(found if found and not of_paper else paper().sets | found)
+        of_paper = [name for name in paper.sets if name in found]
+        self.sets = list(found if found and not of_paper else paper.sets | found)
         # One list for all rows, so that their means compare.
-        self.mean_sets = [name for name in of_paper or found if self.is_held_out(name)]
+        averaged = [name for name in paper.averaged if name in found]
+        self.mean_sets = [name for name in averaged or found if self.is_held_out(name)]
         self.columns = [*self.sets, MEAN]
 
     def is_held_out(self, column: str) -> bool:
@@ -38,14 +41,14 @@ class CerTable:
         if row.run is None:
             return None
         if column != MEAN:
-            return row.run.rates.get((column, row.condition))
+            return row.run.rates.get((column, row.output))
         rates = [rate for name in self.mean_sets if (rate := self.estimate(row, name))]
         return mean_of_sets(rates) if rates and len(rates) == len(self.mean_sets) else None
 
     def quoted(self, row: Row, column: str) -> float | None:
-        if row.quoted is None or (column == MEAN and self.mean_sets != list(paper().sets)):
+        if row.quoted is None or (column == MEAN and self.mean_sets != self._paper.averaged):
             return None
-        return row.quoted.cer.get(row.condition, {}).get(column)
+        return row.quoted.get(column)
 
     def contrast(
         self, rows: Sequence[Row], weights: Sequence[float], column: str
@@ -66,7 +69,7 @@ class CerTable:
                     "label": row.label,
                     "note": row.note,
                     "run": row.run and row.run.name,
-                    **row.condition._asdict(),
+                    **row.output._asdict(),
                     "against": row.against and self.rows.index(row.against),
                     "cells": {column: cells[column][n] for column in self.columns},
                 }
@@ -80,8 +83,11 @@ class CerTable:
     def _heading(self, column: str) -> dict[str, Any]:
         names = self.mean_sets if column == MEAN else [column]
         return {
-            "title": "Mean" if column == MEAN else paper().sets.get(column, column),
-            "synthetic": any(s["synthetic"] for name in names for s in self._summaries(name)),
+            "title": "Mean" if column == MEAN else self._paper.sets.get(column, column),
+            **{
+                flag: any(s.get(flag) for name in names for s in self._summaries(name))
+                for flag in ("synthetic", "machine_made")
+            },
         }
 
     def _cells(self, column: str) -> list[dict[str, Any]]:
