@@ -20,9 +20,9 @@ LAUNCH = exec $(if $(NODES),$(TORCHRUN),$(BIN)/python)
 
 BEFORE_TRAINING := manifests curate tokenizer preflight
 AFTER_TRAINING := evaluate export report publish
-TRAINING := demo pretrain finetune mixtures factorial
+TRAINING := demo pretrain finetune mixtures factorial accent
 
-.PHONY: help install test bench lock train $(BEFORE_TRAINING) $(TRAINING) $(AFTER_TRAINING)
+.PHONY: help install test bench lock train lexicon $(BEFORE_TRAINING) $(TRAINING) $(AFTER_TRAINING)
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -45,6 +45,8 @@ finetune: ## Fine-tune the pre-trained model, or resume
 train: ## Run any EXPERIMENT's stages, or resume
 mixtures: ## The paper's five fine-tuning mixtures
 factorial: ## The paper's 2x2 study
+accent: ## Every row of the accent paper's tables
+lexicon: ## Build the UniDic lexicon for fusion
 evaluate: ## CER by test set, decoder and look-ahead
 export: ## Write the model as a folder for the fast runtime
 report: ## The paper's tables, from every evaluated run
@@ -59,6 +61,9 @@ $(TRAINING): $(INSTALLED)
 
 train: $(INSTALLED)
 	$(LAUNCH) -m $(TRAIN) experiment=$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)) $(OVERRIDES)
+
+lexicon: $(INSTALLED)
+	$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),accent-fastconformer) $(OVERRIDES)
 
 $(AFTER_TRAINING): $(INSTALLED)
 	$(if $(filter 0,$(NODE_RANK)),$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),finetune) $(OVERRIDES))

@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - model: fastconformer_hybrid
+  - accent: null
   - data: paper
   - optim: adamw_noam
   - trainer: default
@@ -11,9 +12,11 @@ defaults:
 
 name: ???
 seed: 0
-# What `kikitori train` runs: the experiments in `after`, with the same overrides, then `stages`.
-# Each stage first updates those that it depends on.
+accent: null # accent heads; see the group of this name
+# What `kikitori train` runs: the experiments in `after`, its own `stages`, and the experiments in
+# `then`, all with the same overrides. Each stage first updates those that it depends on.
 after: []
+then: []
 stages: [train]
 
 paths:
@@ -60,6 +63,7 @@ parent:
 schedule: pretrain
 schedules:
   pretrain:
+    decay: noam
     lr: 2.0
     warmup_steps: 15000
     context_warmup_steps: 0
@@ -67,12 +71,21 @@ schedules:
     validate_every_steps: 5000
     max_auto_seconds: 1200
   finetune: # on little data, so in smaller batches and with closer watch
+    decay: noam
     lr: 0.6
     warmup_steps: 15000
     context_warmup_steps: 0
     max_steps: 40000
     validate_every_steps: 500
     max_auto_seconds: 150
+  accent: # the accent paper's, whose `lr` is the peak itself
+    decay: cosine
+    lr: 5.0e-4
+    warmup_steps: 1000
+    context_warmup_steps: 0
+    max_steps: 40000
+    validate_every_steps: 1000
+    max_auto_seconds: 4000
 
 lexicon:
   source: ${paths.data}/sources/unidic # or its lex.csv; `corpora` takes the experiment's own words

@@ -24,6 +24,7 @@ app = typer.Typer(
 class DecoderName(StrEnum):
     rnnt = "rnnt"
     ctc = "ctc"
+    accent = "accent"
 
 
 class Format(StrEnum):
@@ -155,6 +156,22 @@ def export(
 
 
 @app.command()
+def lexicon(
+    source: Annotated[Path, Argument(help="UniDic's lex.csv, or a folder that holds it.")],
+    out: Annotated[Path, Argument(help="A new folder, or an earlier lexicon.")],
+    combine_accents: Annotated[
+        bool, Option(help="Accents change across words; the paper's lexicon has no such rules.")
+    ] = True,
+) -> None:
+    """Build the lexicon that fusion needs."""
+    with command("fusion"):
+        from nemo_ext.fusion.build import build_lexicon
+
+        build_lexicon(source, out, combine_accents)
+        log.info(f"Wrote {out}")
+
+
+@app.command()
 def transcribe(
     model: ModelOption,
     audio: Annotated[
@@ -164,7 +181,16 @@ def transcribe(
     lookahead_ms: Annotated[
         int | None, Option(help="1040, 480, 80 or 0 for our models.  [default: the model's first]")
     ] = None,
-    decoder: Annotated[DecoderName, Option(case_sensitive=False)] = DecoderName.rnnt,
+    decoder: Annotated[
+        DecoderName | None,
+        Option(case_sensitive=False, help="accent writes morae.  [default: rnnt, if it has one]"),
+    ] = None,
+    lexicon: Annotated[
+        Path | None, Option(help="Fuse the morae with this folder from `kikitori lexicon`.")
+    ] = None,
+    user_dictionary: Annotated[
+        Path | None, Option(help="More words for --lexicon, as CSV or TSV.")
+    ] = None,
     stream: Annotated[
         bool, Option("--stream", help="Decode files a chunk at a time, as if they were live.")
     ] = False,
@@ -189,11 +215,23 @@ def transcribe(
 
         sources = sources_of(audio or (), microphone, input_device, raw_rate)
         places = destinations(sources, output.value, output_dir)
+        if user_dictionary and not lexicon:
+            raise InputError("--user-dictionary adds to a lexicon; give --lexicon too")
+        if lexicon and decoder not in (None, DecoderName.accent):
+            raise InputError("--lexicon is for --decoder accent")
         recognizer = Recognizer.load(
             model, device.lower(), precision.value if precision else None, threads
         )
+        if lexicon:
+            recognizer.use_lexicon(lexicon, user_dictionary)
+            decoder = DecoderName.accent
         transcriber = Transcriber(
-            recognizer, lookahead_ms, decoder.value, endpoint_ms, output.value, stream
+            recognizer,
+            lookahead_ms,
+            decoder.value if decoder else None,
+            endpoint_ms,
+            output.value,
+            stream,
         )
         if not transcriber.write_all(sources, places):
             raise typer.Exit(1)

@@ -21,7 +21,7 @@ from nemo_ext.settings import Experiment
 CONF = Path(str(files("nemo_ext.conf")))
 
 # Overrides that mean the named experiment alone, not those that it comes after.
-_OWN_KEYS = ("name", "after", "stages", "paths.run")
+_OWN_KEYS = ("name", "after", "then", "stages", "paths.run")
 # Values that Hydra's grammar takes as they are: lists, mappings, quoted text and plain words.
 _PARSES = re.compile(r"""[\[{'"].*|[A-Za-z0-9_./:+*@%$?|{}-]*""", re.DOTALL)
 
@@ -49,11 +49,12 @@ def load_experiment(name: str, overrides: Sequence[str] = ()) -> Experiment:
 
 
 def load_series(name: str, overrides: Sequence[str] = ()) -> list[Experiment]:
-    """The experiments that `name` comes after, and last itself."""
-    last = load_experiment(name, overrides)
+    """The experiments that `name` comes after, itself, and those that follow it."""
+    own = load_experiment(name, overrides)
     shared = [o for o in overrides if o.lstrip("+~").partition("=")[0] not in _OWN_KEYS]
-    shared += [f"paths.{key}={getattr(last.paths, key)}" for key in ("data", "runs")]
-    return [*(load_experiment(earlier, shared) for earlier in last.after), last]
+    shared += [f"paths.{key}={getattr(own.paths, key)}" for key in ("data", "runs")]
+    before, after = ([load_experiment(n, shared) for n in names] for names in (own.after, own.then))
+    return [*before, own, *after]
 
 
 def default_model() -> dict[str, Any]:
@@ -119,10 +120,10 @@ def _check_schedule_keys(schedules: dict[str, Any]) -> None:
 
 def _explain(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"unknown config key '{key}'"
     given = "" if isinstance(problem["input"], dict) else f" (got {problem['input']!r})"
-    return f"{key}: {problem['msg'].removeprefix('Value error, ')}{given}"
+    return f"{key}: {problem['msg'].removeprefix('Value error, ')}{given}".removeprefix(": ")
 
 
 def _explain_hydra(error: Exception, selection: list[str]) -> str:

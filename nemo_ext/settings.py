@@ -2,11 +2,12 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -16,6 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+from nemo_ext.accent.augment import Augment
+from nemo_ext.accent.spec import Encoder, Head, Trunk
 from nemo_ext.fusion.options import Pruning, Strategy
 
 Stage = Literal[
@@ -126,7 +129,38 @@ class Parent(Section):
     tokenizer: Literal["keep", "new"]
 
 
+class Accent(Section):
+    encoder: Encoder
+    pretrained: str | None
+    trunk: Trunk
+    factorised: bool
+    weights: dict[Head, NonNegativeFloat]
+    pitch_tracker: Literal["harvest", "dio"]
+    augment: Augment
+    stored_views: PositiveInt | None
+    decoding: Strategy
+
+    @property
+    def heads(self) -> tuple[Head, ...]:
+        return tuple(head for head in get_args(Head) if self.weights.get(head))
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.encoder != "fastconformer"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not {"pa", "tt"} & set(self.heads):
+            raise ValueError("weights must be above 0 for pa or tt")
+        if self.is_frozen != bool(self.pretrained):
+            raise ValueError("pretrained names a frozen encoder; a FastConformer is parent.model")
+        if not self.is_frozen and (self.stored_views or self.trunk.kind != "conv"):
+            raise ValueError("a FastConformer takes a conv trunk, and no stored_views")
+        return self
+
+
 class Optim(Section):
+    decay: Literal["noam", "cosine"]
     lr: PositiveFloat
     warmup_steps: PositiveInt
     min_lr: NonNegativeFloat
@@ -142,6 +176,7 @@ class Optim(Section):
 class Loader(Section):
     batch_seconds: PositiveFloat | Literal["auto"]
     max_auto_seconds: PositiveFloat
+    max_batch_clips: PositiveInt | None
     n_buckets: PositiveInt
     window_clips: PositiveInt
     max_clip_seconds: PositiveFloat
@@ -164,16 +199,6 @@ class Trainer(Section):
 class Logger(Section):
     kind: Literal["local", "tensorboard", "wandb"]
     project: str = "kikitori"
-
-
-class Evaluate(Section):
-    model: str
-    lookaheads_ms: Annotated[list[int], Field(min_length=1)] | None
-    decoders: Annotated[list[Literal["rnnt", "ctc"]], Field(min_length=1)]
-    batch_seconds: PositiveFloat
-    fold_case: bool
-    morae: dict[Name, Decoding]  # the rows of the accent report; none for a plain ASR model
-    device: Literal["auto", "cpu", "cuda"]
 
 
 class Lexicon(Section):
@@ -201,6 +226,17 @@ class Fusion(Section):
         return Pruning(**self.model_dump())
 
 
+class Evaluate(Section):
+    model: str
+    lookaheads_ms: Annotated[list[int], Field(min_length=1)] | None
+    decoders: list[Literal["rnnt", "ctc"]]  # none for a model that has only accent heads
+    batch_seconds: PositiveFloat
+    fold_case: bool
+    # The accent report's rows. Null clears those of the experiment that this one starts from.
+    morae: Annotated[dict[Name, Decoding], BeforeValidator(lambda rows: rows or {})]
+    device: Literal["auto", "cpu", "cuda"]
+
+
 class Publish(Section):
     folder: Path
     upload: bool
@@ -221,6 +257,7 @@ class Experiment(Section):
     name: Name
     seed: NonNegativeInt
     after: list[str]
+    then: list[str]
     stages: list[Stage]
     paths: Paths
     data: Data
@@ -229,6 +266,7 @@ class Experiment(Section):
     tokenizer: Tokenizer
     parent: Parent
     model: dict[str, Any]  # NeMo's own configuration
+    accent: Accent | None
     optim: Optim
     trainer: Trainer
     logger: Logger
@@ -236,3 +274,16 @@ class Experiment(Section):
     fusion: Fusion
     evaluate: Evaluate
     publish: Publish
+
+    @property
+    def has_fastconformer(self) -> bool:
+        return not (self.accent and self.accent.is_frozen)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.accent and self.accent.is_frozen:
+            if self.parent.model or self.optim.decay == "noam":
+                raise ValueError("parent.model and optim.decay=noam are for a FastConformer")
+            if self.accent.stored_views and self.trainer.loader.join_share:
+                raise ValueError("accent.stored_views needs trainer.loader.join_share=0")
+        return self

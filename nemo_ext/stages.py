@@ -8,12 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from nemo_ext.accent.spec import SECTION
 from nemo_ext.config import load_experiment, load_series
 from nemo_ext.console import command, log
 from nemo_ext.curation import tokenizer
 from nemo_ext.curation.datasets import Datasets
+from nemo_ext.curation.lexicons import experiment_lexicon
 from nemo_ext.curation.open_manifests import write_corpus_manifests, write_experiment_manifests
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, locked, try_lock
@@ -24,11 +26,16 @@ from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.report import write_report
 from nemo_ext.settings import Experiment
 from nemo_ext.training import provenance
+from nemo_ext.training.accent_inputs import write_accent_inputs
+from nemo_ext.training.accent_labels import STAND_IN_LABELS, accent_section, inventories
 from nemo_ext.training.identity import begin_or_resume, refuse_changes
 from nemo_ext.training.parent import ParentModel
 from nemo_ext.training.plan import Plan, describe_peak
 
-_FIRST_PROCESS_ONLY = ("evaluate", "export", "report", "publish")
+if TYPE_CHECKING:
+    from nemo_ext.fusion.lexicon import Lexicon
+
+_FIRST_PROCESS_ONLY = ("lexicon", "evaluate", "export", "report", "publish")
 
 
 class Recipe:
@@ -50,6 +57,9 @@ class Recipe:
         experiment, datasets, (parent, model) = self.experiment, self.datasets, self._start
         model = {**model, provenance.LINEAGE_KEY: provenance.lineage(experiment, datasets, parent)}
         training, validation = datasets.training(), datasets.validation()
+        if experiment.accent:
+            labels = inventories(experiment, training.values(), validation.values())
+            model[SECTION] = accent_section(experiment, model, *labels)
         return Plan(experiment, model, parent, training, datasets.weights(), validation)
 
     def manifests(self) -> None:
@@ -65,9 +75,15 @@ class Recipe:
         self.datasets.validation()
         write_experiment_manifests(self.experiment, self.datasets, self.run.manifests)
 
+    @property
+    def _tokenizer_parent(self) -> ParentModel | None:
+        return self._start[0] if self.experiment.parent.tokenizer == "keep" else None
+
     def tokenizer(self) -> None:
         plan, config, folder = self.plan, self.experiment.tokenizer, self.run.tokenizer
-        kept = plan.parent if self.experiment.parent.tokenizer == "keep" else None
+        if not self.experiment.has_fastconformer:
+            return
+        kept = self._tokenizer_parent
         inputs = fingerprint(
             kept.sha256 if kept else config.model_dump(exclude={"max_uncovered_share"}),
             [shards.folder.name for shards in plan.training.values()],
@@ -77,8 +93,23 @@ class Recipe:
                 refuse_changes(plan)  # a trained model is nothing without its tokenizer
                 model = kept.tokenizer if kept else tokenizer.train(plan.training, config)
                 tokenizer.save(model, plan.training, folder, inputs)
+        if self.experiment.accent:  # a clip that it cannot write still trains the accent heads
+            return
         remedy = "Set parent.tokenizer=new" if kept else "Raise tokenizer.vocab_size"
         tokenizer.check_coverage(folder, config.max_uncovered_share, remedy)
+
+    def lexicon(self) -> None:
+        print(self.lexicon_folder)
+
+    @cached_property
+    def lexicon_folder(self) -> Path:
+        return experiment_lexicon(self.experiment, self.datasets)
+
+    def _load_lexicon(self) -> "Lexicon":
+        from nemo_ext.fusion.lexicon import Lexicon
+
+        config = self.experiment.lexicon
+        return Lexicon.load(self.lexicon_folder, config.user_dictionary, config.unknown_words)
 
     def preflight(self) -> None:
         """Every check that training begins with, and no training."""
@@ -90,17 +121,17 @@ class Recipe:
 
     def _rehearse(self) -> None:
         """The device and the model's settings, before curation, which can take days."""
-        parent, model = self._start
-        is_kept = parent and self.experiment.parent.tokenizer == "keep"
-        n_pieces = (
-            model["decoder"]["vocab_size"] if is_kept else self.experiment.tokenizer.vocab_size
-        )
+        experiment, model = self.experiment, self._start[1]
+        is_kept = self._tokenizer_parent
+        n_pieces = model["decoder"]["vocab_size"] if is_kept else experiment.tokenizer.vocab_size
+        if experiment.accent:
+            model = {**model, SECTION: accent_section(experiment, model, *STAND_IN_LABELS)}
         from nemo_ext.training.fit import rehearse
 
-        rehearse(self.experiment, model, n_pieces)
+        rehearse(experiment, model, n_pieces)
 
     def train(self) -> None:
-        if not tokenizer.made_from(self.run.tokenizer):
+        if not (tokenizer.made_from(self.run.tokenizer) or self.run.read_record()):
             self._rehearse()
         self.tokenizer()
         with ExitStack() as stack:
@@ -119,18 +150,32 @@ class Recipe:
             if has_steps_left:
                 from nemo_ext.training.fit import fit
 
+                write_accent_inputs(self.plan)
                 fit(self.plan)
 
     def evaluate(self) -> None:
         config = self.experiment.evaluate
-        if Path(config.model) == self.run.model and not self.run.model.exists():
+        needs_model = config.decoders or any(d.strategy != "oracle" for d in config.morae.values())
+        if (
+            (needs_model or self.experiment.accent)
+            and Path(config.model) == self.run.model
+            and not self.run.model.exists()
+        ):
             raise InputError(
                 f"{self.run.model} does not exist. Train it, or set evaluate.model=..."
             )
         if not self.experiment.data.test:
             raise InputError("data.test names no test set")
-        store = HypothesisStore(self.run.hypotheses)
-        write_report(self.experiment, decode_test_sets(config, self.datasets.test(), store), store)
+        if config.decoders:
+            store = HypothesisStore(self.run.hypotheses)
+            test_sets = decode_test_sets(config, self.datasets.test(), store)
+            write_report(self.experiment, test_sets, store)
+        if config.morae or (self.experiment.accent and Path(config.model) == self.run.model):
+            from nemo_ext.scoring.evaluate_morae import evaluate_morae
+
+            evaluate_morae(self.experiment, self.datasets, self._load_lexicon)
+        elif not config.decoders:
+            raise InputError("evaluate.decoders and evaluate.morae are both empty")
 
     def export(self) -> None:
         from nemo_ext.engine.checkpoint import locate

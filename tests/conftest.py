@@ -71,6 +71,22 @@ def fitted(toy_data, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def fitted_accent(toy_data, fitted, tmp_path_factory):
+    """The recipe of `fitted` with accent heads, which have learnt the toy data too."""
+    from tests.support import recipe
+
+    fitted_accent = recipe(
+        "toy-accent",
+        *toy_data,
+        f"paths.run={tmp_path_factory.mktemp('accent')}",
+        f"parent.model={fitted.run.model}",
+        "+data.test.fitted={corpus: synthetic, split: train, held_out: false}",
+    )
+    fitted_accent.train()
+    return fitted_accent
+
+
+@pytest.fixture(scope="session")
 def fitted_clips(fitted):
     """(text, samples) of what `fitted` has learnt."""
     return [(clip.raw_text, clip.load()) for clip in fitted.datasets.training()["synthetic"]]

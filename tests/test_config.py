@@ -12,7 +12,9 @@ def test_every_experiment_loads_under_its_own_name(name):
         "baseline": ["name=baseline", "evaluate.model=a.nemo"],
         "own": ["data.corpora.own.source=a.csv", "parent.model=a.nemo"],
     }
-    assert name.endswith(load_series(name, required.get(name, ()))[-1].name)
+    overrides = required.get(name, ())
+    assert name.endswith(load_experiment(name, overrides).name)
+    assert load_series(name, overrides)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ class Loading(NamedTuple):
 
 
 def ours(common_voice: Path, scratch: Path) -> Loading:
-    from nemo_ext.training.data import TrainingBatches
+    from nemo_ext.training.data import TextCollator, TrainingBatches
     from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
 
     recipe = _recipe(common_voice, scratch)
@@ -36,7 +36,8 @@ def ours(common_voice: Path, scratch: Path) -> Loading:
     vocabulary = Vocabulary((recipe.run.tokenizer / MODEL).read_bytes())
     order = DataOrder(sources, loader, BatchLimit(_BATCH_SECONDS), 0, vocabulary.covers)
     return _measure(
-        batch.n_samples for batch in TrainingBatches(order, vocabulary, Position(), 0, 1)
+        batch.n_samples
+        for batch in TrainingBatches(order, TextCollator(vocabulary), Position(), 0, 1)
     )
 
 

@@ -87,8 +87,8 @@ def _ours(experiment: Experiment, tokenizer: Path, _: Setting, tensors: Any) -> 
     from nemo_ext.models import hybrid
     from nemo_ext.text.vocabulary import Vocabulary
     from nemo_ext.training.data import Batch
+    from nemo_ext.training.hybrid_task import HybridTask
     from nemo_ext.training.order import BatchLimit, DataOrder
-    from nemo_ext.training.task import HybridTask
 
     model = hybrid.build_model(experiment.model, tokenizer)
     vocabulary = Vocabulary((tokenizer / "tokenizer.model").read_bytes())

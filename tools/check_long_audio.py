@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import psutil
@@ -17,7 +18,6 @@ from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.console import command
 from nemo_ext.corpora.cuts import load_checked_clips, read_clips
 from nemo_ext.engine.recognizer import Recognizer
-from nemo_ext.engine.search import SEARCHES
 from nemo_ext.engine.spec import Decoder
 from nemo_ext.scoring.cer import total_errors
 
@@ -81,7 +81,7 @@ def main(model: Path, manifests: list[Path], limit: int = 200, minutes: float = 
         exact, rounded = (Recognizer.load(model, "cpu", p) for p in ("fp32", "int8"))
         mean_seconds = sum(len(samples) for _, samples in clips) / len(clips) / SAMPLE_RATE
         long = random.Random(0).choices(clips, k=round(minutes * 60 / mean_seconds))
-        for decoder in SEARCHES:
+        for decoder in get_args(Decoder):
             for ms in exact.spec.lookaheads_ms:
                 rates = [
                     clip_by_clip(recognizer, clips, ms, decoder) for recognizer in (exact, rounded)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from nemo_ext.audio import AudioError, Samples
 from nemo_ext.console import command
 from nemo_ext.corpora.cuts import load_clips, read_clips
 from nemo_ext.engine.recognizer import Recognizer
-from nemo_ext.engine.search import SEARCHES
+from nemo_ext.engine.spec import Decoder
 from nemo_ext.models import hybrid
 
 
@@ -44,11 +45,11 @@ def compare(
     """Each clip is decoded by both decoders, streamed in random pieces and also in a batch."""
     context, rng, agreement = recognizer.spec.context(lookahead_ms), random.Random(0), Agreement()
     model.eval().encoder.set_default_att_context_size([context.left, context.right])
-    batched = recognizer.decode_batch(clips, lookahead_ms, list(SEARCHES))
+    batched = recognizer.decode_batch(clips, lookahead_ms, get_args(Decoder))
     for n, samples in enumerate(clips):
         audio, n_samples = torch.from_numpy(samples)[None], torch.tensor([len(samples)])
         expected = hybrid.decode(model, audio, n_samples)
-        for decoder in SEARCHES:
+        for decoder in get_args(Decoder):
             stream = recognizer.stream(lookahead_ms, decoder, endpoint_ms=None)
             for piece in random_pieces(samples, rng):
                 stream.feed(piece)

@@ -7,6 +7,7 @@ defaults:
 
 name: demo
 after: [demo-first-pass]
+then: [demo-accent]
 stages: [manifests, curate, tokenizer, train, evaluate, export, publish]
 paths:
   run: exp/${name}

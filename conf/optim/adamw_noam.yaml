@@ -1,3 +1,4 @@
+decay: ${schedules.${schedule}.decay}
 lr: ${schedules.${schedule}.lr}
 warmup_steps: ${schedules.${schedule}.warmup_steps}
 min_lr: 5.0e-6

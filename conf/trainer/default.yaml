@@ -10,6 +10,7 @@ log_every_steps: 50
 loader:
   batch_seconds: auto # padded audio in one device's batch; auto fits each bucket to the card
   max_auto_seconds: ${schedules.${schedule}.max_auto_seconds} # however large the card
+  max_batch_clips: null # of all devices together
   n_buckets: 30
   window_clips: 20000 # clips that are shuffled and bucketed together
   max_clip_seconds: 30

@@ -20,11 +20,13 @@ CORPORA = (
     "reazonspeech",
     "spreds",
     "synthetic",
+    "synthetic-words",
     "tedxjp10k",
     "tedxjp20h",
     "tofugu",
 )
-_MODULES = {"list": "user_list", "nemo": "nemo_manifest"}
+SPOKEN_ON_THE_SPOT = ("synthetic", "synthetic-words")  # they write their own source
+_MODULES = {"list": "user_list", "nemo": "nemo_manifest", "synthetic-words": "synthetic_words"}
 
 
 def reader(corpus: str) -> Reader:

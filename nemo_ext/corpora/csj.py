@@ -11,6 +11,7 @@ from nemo_ext.console import log
 from nemo_ext.corpora.csj_xml import Unit, read_talk
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
+from nemo_ext.files import fingerprint
 from nemo_ext.text.morae import NUCLEUS, parse_morae, split_morae
 
 PARTS = ("core", "noncore")
@@ -22,12 +23,13 @@ _MANY_DISAGREEMENTS = 10
 
 
 def read(
-    source: Path, max_gap_seconds: float = 0.5, target_seconds: float = 10.0
+    source: Path, max_gap_seconds: float = 0.5, target_seconds: float = 10.0, dev_talks: int = 0
 ) -> Iterator[Utterance | Rejection]:
     """`source` holds `WAV` and `XML`.
 
     Units are joined until a pause exceeds `max_gap_seconds` or the utterance has passed
     `target_seconds`. The defaults are Kaldi's; `target_seconds=0` keeps units apart.
+    `dev_talks` of the core's talks become the split `dev`.
     """
     if not (max_gap_seconds >= 0 and target_seconds >= 0):
         raise InputError("csj: max_gap_seconds and target_seconds must be 0 or more")
@@ -35,6 +37,10 @@ def read(
     evaluation, excluded = held_out_talks()
     if absent := sorted(evaluation.keys() - {talk for _, talk in talks}):
         log.warning(f"csj: {len(absent)} evaluation talks are missing, such as {absent[0]}")
+    core = [t for part, t in talks if part == "core" and t not in evaluation.keys() | excluded]
+    if dev_talks and not 0 < dev_talks < len(core):
+        raise InputError(f"csj: dev_talks must be fewer than the core's {len(core)} training talks")
+    evaluation |= dict.fromkeys(sorted(core, key=fingerprint)[:dev_talks], "dev")
     for part, talk in talks:
         # Evaluation talks lie among the others, in the same folders.
         split, transcript = evaluation.get(talk, part), source / TRANSCRIPTS / part / f"{talk}.xml"

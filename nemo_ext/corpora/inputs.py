@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nemo_ext.corpora import reader
+from nemo_ext.corpora import SPOKEN_ON_THE_SPOT, reader
+from nemo_ext.corpora.options import OF_EVERY_CORPUS
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, tree_state
 
 # These read files outside their source: listed audio, or labels found beside it.
 _READ_ELSEWHERE = ("jsut", "kaldi", "list", "msr86k", "nemo")
-_WRITES_ITS_SOURCE = "synthetic"
 # Often a whole recipe's folder, whose logs change all the time. Its audio is watched row by row.
 _NOT_WALKED = "audio_root"
 
@@ -22,14 +22,16 @@ class Inputs:
     """Make it before reading, so that a file that changes during a long run counts as changed."""
 
     def __init__(self, corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> None:
-        if corpus != _WRITES_ITS_SOURCE and not source.exists():
+        if corpus not in SPOKEN_ON_THE_SPOT and not source.exists():
             raise InputError(f"{source}: no such file or folder")
         self._corpus, self._source, self._out, self._options = corpus, source, out, options
-        self._trees = None if corpus == _WRITES_ITS_SOURCE else self._tree_states()
+        self._trees = None if corpus in SPOKEN_ON_THE_SPOT else self._tree_states()
         self._rows = 0
 
-    def watch(self, rows: Iterable[Utterance | Rejection]) -> Iterable[Utterance | Rejection]:
-        """Pass the reader's rows through, noting the files that they point to."""
+    def rows(self) -> Iterable[Utterance | Rejection]:
+        """The reader's rows. The files that they point to are noted as they pass."""
+        own = {name: value for name, value in self._options.items() if name not in OF_EVERY_CORPUS}
+        rows = reader(self._corpus)(self._source.resolve(), **own)
         return self._noted(rows) if self._corpus in _READ_ELSEWHERE else rows
 
     def fingerprint(self) -> str:
@@ -51,7 +53,7 @@ def fingerprint_now(corpus: str, source: Path, out: Path, options: Mapping[str, 
     """What a preparation would record. It opens no audio."""
     inputs = Inputs(corpus, source, out, options)
     if corpus in _READ_ELSEWHERE:
-        deque(inputs.watch(reader(corpus)(source.resolve(), **options)), maxlen=0)
+        deque(inputs.rows(), maxlen=0)
     return inputs.fingerprint()
 
 

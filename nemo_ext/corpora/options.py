@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -11,20 +11,20 @@ from nemo_ext.corpora import reader
 from nemo_ext.errors import InputError
 
 _CONFIG = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+OF_EVERY_CORPUS = {"morae": Literal["open_jtalk"]}
 
 
 def parse_options(corpus: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option of the reader, as the type that it declares. Paths come back absolute."""
     _source, *parameters = inspect.signature(reader(corpus), eval_str=True).parameters.values()
     defaults = {parameter.name: parameter.default for parameter in parameters}
-    if unknown := [name for name in given if name not in defaults]:
+    types = {parameter.name: parameter.annotation for parameter in parameters} | OF_EVERY_CORPUS
+    if unknown := [name for name in given if name not in types]:
         raise InputError(
             f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(defaults) or 'none'}"
         )
     return defaults | {
-        p.name: _parse(given[p.name], p.annotation, f"{corpus} option {p.name}")
-        for p in parameters
-        if p.name in given
+        name: _parse(value, types[name], f"{corpus} option {name}") for name, value in given.items()
     }
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from nemo_ext.console import log, track
-from nemo_ext.corpora import reader
 from nemo_ext.corpora.checks import Kept, check_rows
 from nemo_ext.corpora.inputs import Inputs, fingerprint_now
+from nemo_ext.corpora.machine_labels import with_open_jtalk_labels
 from nemo_ext.corpora.options import parse_options
 from nemo_ext.corpora.utterance import Rejection
 from nemo_ext.errors import InputError
@@ -40,7 +40,8 @@ def prepare(
     options = parse_options(corpus, options or {})
     old_splits = _splits_in(out)
     inputs = Inputs(corpus, source, out, options)
-    results = check_rows(inputs.watch(reader(corpus)(source.resolve(), **options)))
+    rows = inputs.rows()
+    results = check_rows(with_open_jtalk_labels(rows) if "morae" in options else rows)
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     with ExitStack() as stack:
         manifests: dict[str, TextIO] = {}

@@ -4,40 +4,21 @@ import itertools
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pyopenjtalk
-import soundfile
-import soxr
 import yaml
 
-from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
 from nemo_ext.console import track
 from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.corpora.voice import Script, speak
 from nemo_ext.errors import InputError
-from nemo_ext.files import atomic_path, fingerprint
 from nemo_ext.parallel import ordered_map
-from nemo_ext.text.reading import accented_morae
 
 SENTENCES = Path(__file__).with_name("synthetic_sentences.yaml")
 
-_SPEED = (0.75, 1.05)
-_PITCH_SEMITONES = (-10.0, 0.0)
-_SNR_DB = (20.0, 40.0)
-_PEAK = (0.2, 0.9)
 _SLOT = re.compile(r"\{(\w+)\}")
-
-
-@dataclass(frozen=True)
-class Sentence:
-    id: str
-    split: str
-    domain: str
-    text: str
-    seed: int
 
 
 def read(
@@ -59,7 +40,7 @@ def read(
     sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed, domain)
     training = [sentence for sentence in sentences if sentence.split == "train"]
     wrong = _wrong_captions(training, swapped_captions, mistyped_captions, random.Random(seed))
-    spoken = ordered_map(partial(_speak, folder=source), sentences)
+    spoken = ordered_map(partial(speak, folder=source), sentences)
     for utterance in track(spoken, "Synthesising", len(sentences)):
         if utterance.id in wrong:
             fault, text = wrong[utterance.id]
@@ -68,7 +49,7 @@ def read(
 
 
 def _wrong_captions(
-    sentences: list[Sentence], swapped_share: float, mistyped_share: float, rng: random.Random
+    sentences: list[Script], swapped_share: float, mistyped_share: float, rng: random.Random
 ) -> dict[str, tuple[str, str]]:
     """(fault, caption) by id."""
     if min(swapped_share, mistyped_share) < 0 or swapped_share + mistyped_share > 1:
@@ -97,7 +78,7 @@ def sentences_by_template() -> list[tuple[str, list[str]]]:
     ]
 
 
-def plan_sentences(counts: dict[str, int], seed: int, only: str | None = None) -> list[Sentence]:
+def plan_sentences(counts: dict[str, int], seed: int, only: str | None = None) -> list[Script]:
     """Deal sentences to the splits in order, taking the templates in turn."""
     rng = random.Random(seed)
     decks = [
@@ -115,12 +96,12 @@ def plan_sentences(counts: dict[str, int], seed: int, only: str | None = None) -
         raise InputError(f"synthetic: the templates make only {len(dealt)} sentences")
     splits = [(split, n) for split, count in counts.items() for n in range(count)]
     return [
-        Sentence(
+        Script(
             id=f"{split}-{n:05}",
             split=f"test-{domain}" if split == "test" and not only else split,
-            domain=domain,
             text=text,
             seed=rng.getrandbits(32),
+            custom={"domain": domain},
         )
         for (split, n), (domain, text) in zip(splits, dealt, strict=False)
     ]
@@ -128,43 +109,3 @@ def plan_sentences(counts: dict[str, int], seed: int, only: str | None = None) -
 
 def _distinct(words: tuple[str, ...]) -> bool:
     return len(set(words)) == len(words)
-
-
-def _speak(sentence: Sentence, folder: Path) -> Utterance:
-    rng = np.random.default_rng(sentence.seed)
-    speed, pitch, snr_db, peak = (
-        round(rng.uniform(*bounds), 2) for bounds in (_SPEED, _PITCH_SEMITONES, _SNR_DB, _PEAK)
-    )
-    words = pyopenjtalk.run_frontend(sentence.text)
-    labels = pyopenjtalk.make_label(words)
-    # Named by all that shapes the sound, so a clip on disk is never stale.
-    name = f"{sentence.id}-{fingerprint(labels, sentence.seed, speed, pitch, snr_db, peak)}.flac"
-    if not (folder / name).exists():
-        speech, rate = pyopenjtalk.synthesize(labels, speed, pitch)
-        samples = _add_noise(soxr.resample(speech, rate, SAMPLE_RATE), snr_db, rng)
-        with atomic_path(folder / name) as path:
-            soundfile.write(
-                path, samples * peak / np.abs(samples).max(), SAMPLE_RATE, format="FLAC"
-            )
-    return Utterance(
-        id=sentence.id,
-        split=sentence.split,
-        audio=AudioFile(folder / name),
-        text=sentence.text,
-        custom={
-            "synthetic": True,
-            "domain": sentence.domain,
-            "morae": accented_morae(words),
-            "speed": speed,
-            "pitch_semitones": pitch,
-            "snr_db": snr_db,
-        },
-    )
-
-
-def _add_noise(speech: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
-    """Add noise whose colour lies between white and brown."""
-    hertz = np.fft.rfftfreq(len(speech), 1 / SAMPLE_RATE)
-    tilt = np.maximum(hertz, 100) ** -rng.uniform(0, 1)
-    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(len(speech))) * tilt, len(speech))
-    return (speech + noise * speech.std() / noise.std() * 10 ** (-snr_db / 20)).astype(np.float32)

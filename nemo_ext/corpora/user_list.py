@@ -1,7 +1,10 @@
 """The user's own clips, from a CSV or TSV list with a header."""
 
-from collections.abc import Iterator
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from nemo_ext.audio import AudioFile
 from nemo_ext.console import log
@@ -16,11 +19,15 @@ from nemo_ext.corpora.user_data import (
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.tables import Row, read_table
+from nemo_ext.text.morae import parse_morae, to_katakana
 
 COLUMNS = {
     "path": "audio audio_file audio_path audio_filepath file file_name filename file_path filepath "
     "wav wav_path wav_filename パス ファイル ファイル名 ファイルパス 音声 音声ファイル",
     "text": "sentence transcript transcription テキスト 文 文章 書き起こし 文字起こし 発話内容",
+    "morae": "モーラ",
+    "reading": "kana yomi 読み よみ ふりがな フリガナ",
+    "accent": "dict_accent accent_type アクセント アクセント型",
     "id": "utt utt_id utterance_id 発話id",
     "speaker": "speaker_id speaker_name spk client_id 話者 話者id 話者名 発話者",
     "talk": "talk_id session session_id",
@@ -73,6 +80,10 @@ def _utterance(source: Path, row: Row, split: str) -> Utterance | Rejection:
     end = parse_seconds(cells["end"], place) if cells.get("end") else None
     if end is None and cells.get("start") and cells.get("duration"):
         end = round(start + parse_seconds(cells["duration"], place), 6)
+    try:
+        custom = _pronunciation(cells)
+    except ValueError as error:
+        return Rejection(f"{source.name}, line {row.line}", split, "malformed reading", str(error))
     return Utterance(
         id=cells.get("id") or default_id(path, source.parent, start, end),
         split=split_name(cells.get("split") or split, place),
@@ -82,4 +93,19 @@ def _utterance(source: Path, row: Row, split: str) -> Utterance | Rejection:
         talk=cells.get("talk") or None,
         start=start,
         end=end,
+        custom=custom,
     )
+
+
+def _pronunciation(cells: Mapping[str, str]) -> dict[str, Any]:
+    """`morae` is what was said, with its accents; `reading` and `accent` are a dictionary's."""
+    custom: dict[str, Any] = {}
+    if cells.get("morae"):
+        custom["morae"] = parse_morae(to_katakana(cells["morae"]))
+    if cells.get("reading"):
+        custom["reading"] = to_katakana(unicodedata.normalize("NFKC", cells["reading"]))
+    if cells.get("accent"):
+        custom["accents"] = [int(number) for number in re.findall(r"\d+", cells["accent"])]
+        if not custom["accents"]:
+            raise ValueError(f"the accent {cells['accent']!r} is not the number of a mora")
+    return custom

@@ -47,6 +47,7 @@ class ShardClip:
     duration: float  # seconds, under the name that Lhotse's samplers look for
     tar: Path
     span: tuple[int, int]
+    morae: list[str] | None = None  # with their accents
 
     def load(self) -> Samples:
         try:
@@ -75,6 +76,9 @@ class ShardSet:
 
     def shard(self, number: int) -> list[ShardClip]:
         return _read_shard(self.folder, number)
+
+    def tar(self, number: int) -> Path:
+        return _paths(self.folder, number)[1]
 
     def __iter__(self) -> Iterator[ShardClip]:
         for number in range(len(self.sizes)):
@@ -120,6 +124,7 @@ def _read_shard(folder: Path, number: int) -> list[ShardClip]:
             duration=cut["duration"],
             tar=tar,
             span=tuple(cut["custom"]["tar_span"]),
+            morae=cut["supervisions"][0]["custom"].get("morae"),
         )
         for cut in read_json_lines(cuts)
     ]

@@ -48,11 +48,14 @@ def public_name(model: str) -> str:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
+    return Checkpoint(read_config(path), read_weights(path), read_tokenizer(path))
+
+
+def read_weights(path: Path) -> "dict[str, Tensor]":
     import torch
 
     with _member(path, "model_weights.ckpt") as file:
-        weights = torch.load(file, "cpu", weights_only=True)
-    return Checkpoint(read_config(path), weights, read_tokenizer(path))
+        return torch.load(file, "cpu", weights_only=True)
 
 
 def read_config(path: Path) -> dict[str, Any]:

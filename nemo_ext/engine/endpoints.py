@@ -5,11 +5,14 @@ transcript that there would be without endpoints. A gap in the tokens is no proo
 a model may fall behind the speech, so the audio has to be quiet as well.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from nemo_ext.engine.results import Segment, Token
 from nemo_ext.engine.search import Emission
-from nemo_ext.text.vocabulary import Speller, Vocabulary
+
+if TYPE_CHECKING:
+    from nemo_ext.engine.fusing import SegmentFuser
 
 SENTENCE_ENDS = tuple("。!?！？")
 CLOSERS = (*SENTENCE_ENDS, *"、,，」』)）】〉》”")  # which belong to the text before them
@@ -22,9 +25,14 @@ _MAX_SECONDS = 30
 
 class Segmenter:
     def __init__(
-        self, vocabulary: Vocabulary, frame_seconds: float, pause_seconds: float | None
+        self,
+        spell: Callable[[int], str],
+        frame_seconds: float,
+        pause_seconds: float | None,
+        fuser: "SegmentFuser | None" = None,
     ) -> None:
-        self._speller, self._frame_seconds = Speller(vocabulary), frame_seconds
+        """`spell` gives the text that each token in turn adds."""
+        self._spell, self._frame_seconds, self._fuser = spell, frame_seconds, fuser
         self._pause = pause_seconds
         self._open: list[Token] = []
         self._written: list[Token] = []  # those of the open tokens that have text
@@ -43,7 +51,7 @@ class Segmenter:
             self._n_frames += 1
             while pending and pending[-1].frame == frame:
                 token, _, probability = pending.pop()
-                text = self._speller.add(token)
+                text = self._spell(token)
                 self._append(Token(token, text, start, min(end, duration), probability))
             if self._written:
                 self._peak_power = max(self._peak_power, power)
@@ -51,10 +59,15 @@ class Segmenter:
                     self._last_sound = end
                 if self._has_paused(end):
                     self.close()
+        if self._fuser and not self._written:
+            self._fuser.begin_no_earlier_than(self._n_frames)
 
-    def close(self) -> None:
+    def close(self, n_frames_ago: int = 0) -> None:
         if self._written:
-            self._finals.append(Segment(tuple(self._open), is_final=True))
+            tokens = tuple(self._open)
+            if self._fuser:
+                tokens = self._fuser.revise(tokens, self._n_frames - n_frames_ago)
+            self._finals.append(Segment(tokens, is_final=True))
             self._open, self._written, self._peak_power, self._has_grown = [], [], 0.0, False
 
     def take(self) -> list[Segment]:
@@ -69,7 +82,9 @@ class Segmenter:
         if self._pause and self._written and not token.text.startswith(CLOSERS):
             is_too_long = token.start - self._written[0].start >= _MAX_SECONDS
             if token.text and (self._ends_sentence() or is_too_long):
-                self.close()
+                self.close(n_frames_ago=1)
+        if self._fuser and not self._written:
+            self._fuser.begin_no_earlier_than(self._n_frames - 1)
         self._open.append(token)
         if token.text:
             self._written.append(token)

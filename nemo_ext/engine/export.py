@@ -3,7 +3,6 @@
 import io
 import warnings
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import onnx
@@ -12,7 +11,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from nemo_ext.engine import folder as layout
-from nemo_ext.engine.checkpoint import read_checkpoint
+from nemo_ext.engine.checkpoint import read_checkpoint, read_config
 from nemo_ext.engine.graphs import build_graphs
 from nemo_ext.engine.quantize import quantized
 from nemo_ext.engine.spec import ModelSpec, Precision
@@ -28,9 +27,11 @@ _Example = dict[str, tuple[Tensor, dict[int, str]]]
 def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool) -> None:
     """`out` may be an earlier export, which is replaced only once the new one is complete."""
     _refuse_other_files(out)
+    config = read_config(model)
+    with naming(model):
+        spec = ModelSpec.from_nemo(config)
     checkpoint = read_checkpoint(model)
     with naming(model):
-        spec = ModelSpec.from_nemo(checkpoint.config)
         graphs = build_graphs(spec, checkpoint.weights)
     with atomic_folder(out) as folder:
         (folder / layout.TOKENIZER).write_bytes(checkpoint.tokenizer)
@@ -49,7 +50,7 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
             "precision": precision,
             "source": {"file": model.name, "sha256": sha256(model)},
             "lookaheads_ms": spec.lookaheads_ms,
-            "spec": asdict(spec),
+            "spec": spec.as_fields(),
             "graphs": names,
             "files": {path.name: path.stat().st_size for path in sorted(folder.iterdir())},
         }
@@ -64,7 +65,7 @@ def _onnx_graphs(
 ) -> Iterator[tuple[str, onnx.ModelProto]]:
     for name, example in examples.items():
         exact = _trace(_FlatEncoder(graphs[name]) if name == "encoder" else graphs[name], example)
-        yield name, quantized(exact) if precision == "int8" else exact
+        yield name, quantized(exact) if precision == "int8" and name != "accent" else exact
         if name == "encoder" and precision == "int8":
             yield layout.SHORT_STEP_ENCODER, quantized(exact, for_short_steps=True)
 
@@ -81,7 +82,7 @@ def _refuse_other_files(out: Path) -> None:
 
 
 def _for_gpu(name: str, tensor: Tensor) -> Tensor:
-    is_large = tensor.ndim > 1 and not name.startswith("preprocessor")
+    is_large = tensor.ndim > 1 and not name.startswith(("preprocessor", "accent."))
     return (tensor.bfloat16() if is_large else tensor.clone()).contiguous()
 
 
@@ -103,7 +104,11 @@ def _examples(spec: ModelSpec, joint_width: int) -> dict[str, _Example]:
     history = torch.zeros(spec.n_layers, size, spec.conv_kernel - 1, spec.width)
     frames = {"frames": (torch.zeros(size, n_frames, spec.width), both)}
     memory = torch.zeros(size, 2 * spec.predictor_layers, spec.predictor_width)
-    return {
+    accent = {}
+    if spec.accent:
+        state = torch.zeros(size, *spec.accent.trunk.state_shape)
+        accent["accent"] = frames | {"state": (state, batch)}
+    return accent | {
         "encoder": {
             "samples": (torch.zeros(size, spec.step_samples(n_frames)), batch | {1: "samples"}),
             "start": (counts.clone(), batch),

@@ -45,7 +45,8 @@ class ExportFolder:
                 if not (path / name).is_file() or (path / name).stat().st_size != size:
                     raise InputError(f"{path / name} is missing or incomplete; export it again")
             spec = ModelSpec.from_fields(found["spec"])
-            if not spec.lookaheads_ms or _NEEDED_GRAPHS - set(found["graphs"]):
+            needed = _NEEDED_GRAPHS | ({"accent"} if spec.accent else set())
+            if not spec.lookaheads_ms or needed - set(found["graphs"]):
                 raise KeyError
             return cls(path, spec, found["precision"], found["graphs"], found)
         except (AttributeError, KeyError, TypeError):

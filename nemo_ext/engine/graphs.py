@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from nemo_ext.accent.network import AccentNetwork, trained_network
 from nemo_ext.engine.encoder import StreamingEncoder
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.engine.weights import Weights
@@ -26,7 +27,19 @@ def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
         }
     except KeyError as error:
         raise InputError(f"not a FastConformer; it lacks {error}") from None
+    if spec.accent:
+        graphs["accent"] = _Accent(trained_network(spec.accent, state))
     return nn.ModuleDict(graphs).eval().requires_grad_(False)
+
+
+class _Accent(nn.Module):
+    def __init__(self, network: AccentNetwork) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, frames: Tensor, state: Tensor) -> tuple[Tensor, ...]:
+        scores, state = self.network(frames, state)
+        return *scores.values(), state
 
 
 class _Best(nn.Module):

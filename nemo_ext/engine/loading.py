@@ -1,4 +1,4 @@
-"""From a model's name to something that runs it. Imports torch only to export, or for a GPU."""
+"""From a model's name to something that runs it. Torch is for exporting, a GPU, and Mimi."""
 
 import ctypes
 import os
@@ -12,18 +12,19 @@ from nemo_ext.console import describe, log
 from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.engine.folder import EXPORT_VERSION, GPU_WEIGHTS, ExportFolder, is_export
 from nemo_ext.engine.network import Network
-from nemo_ext.engine.spec import ModelSpec, Precision
+from nemo_ext.engine.spec import ModelSpec, Precision, frozen_accent
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import fingerprint, locked
 from nemo_ext.parallel import available_cores
 
 _MAX_DEFAULT_THREADS = 4  # a step is bound by memory, and more threads mostly wait
 
+Loaded = tuple[Network, bytes | None]  # with its SentencePiece model, if it writes text
+
 
 def load_network(
     model: str | Path, device: str, precision: Precision | None, threads: int | None
-) -> tuple[Network, bytes]:
-    """The network, and its SentencePiece model."""
+) -> Loaded:
     path = Path(model).expanduser()
     folder = ExportFolder.open(path) if is_export(path) else None
     path = path if folder else locate(model)
@@ -31,28 +32,29 @@ def load_network(
         is_possible = precision != "int8" and (not folder or folder.has_gpu_weights)
         device = "cuda" if is_possible and _has_gpu() else "cpu"
     if device != "cpu":
-        return _on_gpu(folder or path, device, precision)
+        return on_torch(folder or path, device, precision)
     if folder and precision and precision != folder.precision:
         raise InputError(f"{model} was exported in {folder.precision}, not {precision}")
     threads = threads or min(available_cores(), _MAX_DEFAULT_THREADS)
-    return _on_cpu(folder, threads) if folder else _cached(path, precision or "int8", threads)
+    return _on_cpu(folder, threads) if folder else _cached(path, precision, threads)
 
 
-def _on_cpu(folder: ExportFolder, threads: int) -> tuple[Network, bytes]:
+def _on_cpu(folder: ExportFolder, threads: int) -> Loaded:
     from nemo_ext.engine.onnx_network import OnnxNetwork
 
     return OnnxNetwork(folder, threads), folder.tokenizer()
 
 
-def _cached(model: Path, precision: Precision, threads: int) -> tuple[Network, bytes]:
+def _cached(model: Path, asked: Precision | None, threads: int) -> Loaded:
     """One entry for each path, so a model that is trained further replaces its own."""
+    precision = asked or "int8"
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     cache = Path(os.environ.get("KIKITORI_CACHE") or home / "kikitori").expanduser()
     entry = cache / f"{fingerprint(model.resolve())}-{precision}"
     stat, stamp = model.stat(), entry.with_suffix(".stamp")
     state = fingerprint(EXPORT_VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns).encode()
 
-    def reuse() -> tuple[Network, bytes] | None:
+    def reuse() -> Loaded | None:
         with suppress(InputError, OSError):  # a damaged entry is as good as none
             if stamp.read_bytes() == state:
                 loaded = _on_cpu(ExportFolder.open(entry), threads)
@@ -64,7 +66,13 @@ def _cached(model: Path, precision: Precision, threads: int) -> tuple[Network, b
         return loaded
     config = read_config(model)
     with naming(model):
-        ModelSpec.from_nemo(config)  # a refusal need not wait for torch
+        if not (is_frozen := frozen_accent(config)):
+            ModelSpec.from_nemo(config)  # a refusal need not wait for torch
+    if is_frozen:
+        import torch
+
+        torch.set_num_threads(threads)
+        return on_torch(model, "cpu", asked)
     from nemo_ext.engine.export import export
 
     with ExitStack() as stack:
@@ -100,9 +108,7 @@ def _has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
-def _on_gpu(
-    model: ExportFolder | Path, name: str, precision: Precision | None
-) -> tuple[Network, bytes]:
+def on_torch(model: ExportFolder | Path, name: str, precision: Precision | None) -> Loaded:
     import torch
     from safetensors import SafetensorError
     from safetensors.torch import load_file
@@ -112,10 +118,16 @@ def _on_gpu(
 
     device = choose_device(name)
     if precision == "int8":
-        raise InputError("int8 is for a CPU; a GPU runs in bfloat16 or fp32")
+        raise InputError(
+            "int8 is for a CPU, and for a FastConformer; a GPU runs in bfloat16 or fp32"
+        )
     dtype = torch.bfloat16 if has_fast_bf16(device) and not precision else torch.float32
     try:
         if isinstance(model, Path):
+            if accent := frozen_accent(read_config(model)):
+                from nemo_ext.engine.frozen_network import FrozenNetwork
+
+                return FrozenNetwork(model, accent, device), None
             return TorchNetwork.of_file(model, device, dtype)
         if not model.has_gpu_weights:
             raise InputError(f"{model.path} was exported with --cpu-only")

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.engine.samples import Floats
-from nemo_ext.engine.spec import Context, ModelSpec
+from nemo_ext.engine.spec import AnyDecoder, Context, Framing, ModelSpec
 
 Integers = NDArray[np.int64]
 Array = Any  # NumPy's, or a tensor that stays on its device
@@ -25,10 +26,42 @@ class Cache:
 
 
 class Network(ABC):
-    """Runs the graphs of `graphs.build_graphs` by name. Not for two threads at once."""
+    """Not for two threads at once."""
+
+    spec: Framing
+    accent: AccentSpec | None
+    decoders: tuple[AnyDecoder, ...]  # the default first
+
+    @abstractmethod
+    def empty_cache(self, context: Context) -> Any: ...
+
+    @abstractmethod
+    def encode(
+        self,
+        samples: Floats,
+        start: Integers,
+        n_mel_frames: Integers,
+        context: Context,
+        caches: Sequence[Any],
+    ) -> Floats:
+        """One step of a batch of streams, to frames (B, T, width). The caches move on."""
+
+    @abstractmethod
+    def empty_accent_state(self) -> Any: ...
+
+    @abstractmethod
+    def hear(self, frames: Floats, states: Sequence[Any]) -> tuple[dict[str, Floats], list[Any]]:
+        """The accent heads' log-probabilities (B, frames of 40 ms, classes), and the new states."""
+
+
+class ConformerNetwork(Network):
+    """Runs the graphs of `graphs.build_graphs` by name."""
+
+    spec: ModelSpec
 
     def __init__(self, spec: ModelSpec) -> None:
-        self.spec = spec
+        self.spec, self.accent = spec, spec.accent
+        self.decoders = ("rnnt", "ctc", "accent") if spec.accent else ("rnnt", "ctc")
         self._scratch = self._zeros(0)
 
     @abstractmethod
@@ -59,7 +92,6 @@ class Network(ABC):
         context: Context,
         caches: Sequence[Cache],
     ) -> Floats:
-        """One step of a batch of streams, to frames (B, T, width). The caches move on."""
         inputs = samples, start, n_mel_frames, np.array([context.chunk])
         frames, history, new = self._step(inputs, *self._side_by_side(caches))
         n_frames, left = frames.shape[1], context.left
@@ -73,6 +105,15 @@ class Network(ABC):
             if n_before_end < n_kept:
                 cache.rings[:, :, : n_kept - n_before_end] = kept[:, :, n_before_end:]
         return frames
+
+    def empty_accent_state(self) -> Floats:
+        assert self.accent is not None
+        return np.zeros(self.accent.trunk.state_shape, np.float32)
+
+    def hear(self, frames: Floats, states: Sequence[Any]) -> tuple[dict[str, Floats], list[Any]]:
+        assert self.accent is not None
+        *scores, state = self.run("accent", frames, np.stack(states))
+        return dict(zip(self.accent.heads, scores, strict=True)), list(state)
 
     def _side_by_side(self, caches: Sequence[Cache]) -> tuple[Array, Array]:
         """The histories and the rings, with the streams as their second axis."""

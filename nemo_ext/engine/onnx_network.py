@@ -10,14 +10,14 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from nemo_ext.engine.folder import SHORT_STEP_ENCODER, ExportFolder
-from nemo_ext.engine.network import Array, Network
+from nemo_ext.engine.network import Array, ConformerNetwork
 from nemo_ext.engine.samples import Floats
 from nemo_ext.errors import InputError
 
 _MAX_SHORT_CHUNK = 7  # frames
 
 
-class OnnxNetwork(Network):
+class OnnxNetwork(ConformerNetwork):
     def __init__(self, folder: ExportFolder, threads: int) -> None:
         super().__init__(folder.spec)
         onnxruntime.disable_telemetry_events()

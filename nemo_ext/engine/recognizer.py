@@ -2,22 +2,28 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nemo_ext.engine.endpoints import Segmenter
+from nemo_ext.engine.fusing import SegmentFuser
 from nemo_ext.engine.loading import load_network
 from nemo_ext.engine.network import Integers, Network
 from nemo_ext.engine.results import Segment, Transcript
 from nemo_ext.engine.samples import Floats, SampleBuffer
-from nemo_ext.engine.search import Search, new_search
-from nemo_ext.engine.spec import SAMPLE_RATE, Context, Decoder, Precision
+from nemo_ext.engine.search import AccentSearch, Search, new_search
+from nemo_ext.engine.spec import SAMPLE_RATE, AnyDecoder, Context, Decoder, Precision
 from nemo_ext.errors import InputError
-from nemo_ext.text.vocabulary import Vocabulary
+from nemo_ext.fusion.decoder import MoraDecoder
+from nemo_ext.fusion.posterior import Hearing
+from nemo_ext.text.vocabulary import Speller, Vocabulary
+
+K = TypeVar("K")
 
 ENDPOINT_MS = 800
 # About 9 s. Beyond this a step is no faster per frame, and its attention grows quadratically.
@@ -27,9 +33,30 @@ MAX_FRAMES_PER_STEP = 112
 class Recognizer:
     """One loaded model. Threads may share it, each with its own streams; they take turns."""
 
-    def __init__(self, network: Network, tokenizer: bytes) -> None:
-        self.network, self.spec, self.vocabulary = network, network.spec, Vocabulary(tokenizer)
-        self._turn = threading.Lock()
+    def __init__(self, network: Network, tokenizer: bytes | None) -> None:
+        self.network, self.spec = network, network.spec
+        self._vocabulary = None if tokenizer is None else Vocabulary(tokenizer)
+        self.turn = threading.Lock()
+        self.fusion: MoraDecoder | None = None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        if self._vocabulary is None:
+            raise InputError("the model writes only morae")
+        return self._vocabulary
+
+    def use_lexicon(self, folder: str | Path, user_dictionary: str | Path | None = None) -> None:
+        """From now on, the accent decoder fuses each segment with a lexicon as it ends."""
+        if not (accent := self.network.accent):
+            raise InputError("a lexicon is for accent heads, and the model has none")
+        accent.require("pa")
+        accent.require("tt")
+        from nemo_ext.fusion.lexicon import Lexicon
+
+        words = Path(user_dictionary).expanduser() if user_dictionary else None
+        strategy = "fusion" if accent.strategy == "greedy" else accent.strategy
+        lexicon = Lexicon.load(Path(folder).expanduser(), words)
+        self.fusion = MoraDecoder(strategy, lexicon, accent.pruning)
 
     @classmethod
     def load(
@@ -48,17 +75,31 @@ class Recognizer:
     def stream(
         self,
         lookahead_ms: int | None = None,
-        decoder: Decoder = "rnnt",
+        decoder: AnyDecoder | None = None,
         endpoint_ms: int | None = ENDPOINT_MS,
     ) -> "Stream":
-        """`lookahead_ms` defaults to the model's first. A pause of `endpoint_ms` ends a segment."""
-        return Stream(self, self.spec.context(lookahead_ms), decoder, endpoint_ms)
+        """The look-ahead and the decoder default to the model's first.
+
+        A pause of `endpoint_ms` ends a segment.
+        """
+        context = self.spec.context(lookahead_ms)
+        return Stream(self, context, self.choose_decoder(decoder), endpoint_ms)
+
+    def choose_decoder(self, asked: AnyDecoder | None) -> AnyDecoder:
+        offered = self.network.decoders
+        if (decoder := asked or offered[0]) not in offered:
+            raise InputError(
+                f"the model has no decoder '{asked}'; choose from {', '.join(offered)}"
+            )
+        if decoder == "accent" and self.network.accent:
+            self.network.accent.require("pa")
+        return decoder
 
     def transcribe(
         self,
         audio: str | Path | Floats | Iterable[Floats],
         lookahead_ms: int | None = None,
-        decoder: Decoder = "rnnt",
+        decoder: AnyDecoder | None = None,
         endpoint_ms: int | None = ENDPOINT_MS,
     ) -> Transcript:
         """A recording of any length: a file, its 16 kHz mono samples, or blocks of those."""
@@ -79,7 +120,7 @@ class Recognizer:
             if stream.n_ready:
                 groups[stream.context].append(stream)
         for group in groups.values():
-            with self._turn:
+            with self.turn:
                 self._decode(group, max_frames)
         return bool(groups)
 
@@ -87,14 +128,41 @@ class Recognizer:
         self, clips: Sequence[Floats], lookahead_ms: int | None, decoders: Sequence[Decoder]
     ) -> dict[Decoder, list[list[int]]]:
         """Each clip's tokens by decoder. The decoders share one encoder pass."""
-        streams = [self.stream(lookahead_ms, "ctc") for _ in clips]
+        searches = {
+            d: [new_search(self.choose_decoder(d), self.network) for _ in clips] for d in decoders
+        }
+        return self._search_batch(clips, lookahead_ms, searches)
+
+    def hear_batch(self, clips: Sequence[Floats], lookahead_ms: int | None = None) -> list[Hearing]:
+        """The accent heads' posteriors for each clip."""
+        if not (accent := self.network.accent):
+            raise InputError("the model has no accent heads")
+        searches = [AccentSearch(self.network) for _ in clips]
+        blocks: list[list[dict[str, Floats]]] = [[] for _ in clips]
+        for search, own in zip(searches, blocks, strict=True):
+            search.listener = own.append
+        n_least = self.spec.frame_samples
+        clips = [np.pad(clip, (0, max(0, n_least - len(clip)))) for clip in clips]
+        self._search_batch(clips, lookahead_ms, {"accent": searches})
+        return [
+            accent.hearing({head: np.concatenate([b[head] for b in own]) for head in own[0]})
+            for own in blocks
+        ]
+
+    def _search_batch(
+        self,
+        clips: Sequence[Floats],
+        lookahead_ms: int | None,
+        searches: Mapping[K, Sequence[Search]],
+    ) -> dict[K, list[list[int]]]:
+        context, any_decoder = self.spec.context(lookahead_ms), self.network.decoders[-1]
+        streams = [Stream(self, context, any_decoder, ENDPOINT_MS) for _ in clips]
         for stream, samples in zip(streams, clips, strict=True):
             stream.push(samples)
             stream.close()
-        searches = {d: [new_search(d, self.network) for _ in clips] for d in decoders}
-        tokens: dict[Decoder, list[list[int]]] = {d: [[] for _ in clips] for d in decoders}
+        tokens: dict[K, list[list[int]]] = {key: [[] for _ in clips] for key in searches}
         while rows := [row for row, stream in enumerate(streams) if stream.n_ready]:
-            with self._turn:
+            with self.turn:
                 _, frames, n_frames = self.encode([streams[row] for row in rows])
                 for decoder, search in searches.items():
                     active = [search[row] for row in rows]
@@ -140,7 +208,7 @@ class Stream:
     """
 
     def __init__(
-        self, recognizer: Recognizer, context: Context, decoder: Decoder, endpoint_ms: int | None
+        self, recognizer: Recognizer, context: Context, decoder: AnyDecoder, endpoint_ms: int | None
     ) -> None:
         if endpoint_ms is not None and endpoint_ms < 0:
             raise InputError(f"the endpoint's pause cannot be {endpoint_ms} ms")
@@ -149,7 +217,20 @@ class Stream:
         self.buffer, self.cache = SampleBuffer(spec, context), network.empty_cache(context)
         self.search = new_search(decoder, network)
         pause = endpoint_ms / 1000 if endpoint_ms else None
-        self.segmenter = Segmenter(recognizer.vocabulary, spec.frame_seconds, pause)
+        self.is_fused = decoder == "accent" and recognizer.fusion is not None
+        if isinstance(self.search, AccentSearch) and network.accent:
+            fuser = None
+            if recognizer.fusion:
+                if not pause:
+                    raise InputError("fusion decodes one segment at a time, so it needs endpoints")
+                fuser = SegmentFuser(network.accent, recognizer.fusion, spec.frame_seconds)
+                self.search.listener = fuser.add
+            spell = network.accent.tokens.__getitem__
+            self.segmenter = Segmenter(spell, spec.frame_seconds, pause, fuser)
+        else:
+            self.segmenter = Segmenter(
+                Speller(recognizer.vocabulary).add, spec.frame_seconds, pause
+            )
 
     @property
     def duration(self) -> float:
@@ -201,5 +282,6 @@ class Stream:
     def results(self) -> list[Segment]:
         """The segments that have ended since the last call, then the open one if it has grown."""
         if self.buffer.has_ended and not self.n_ready:
-            self.segmenter.close()
+            with self._recognizer.turn if self.is_fused else nullcontext():
+                self.segmenter.close()
         return self.segmenter.take()

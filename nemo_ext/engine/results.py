@@ -24,7 +24,10 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """Speech between two endpoints. Until it is final it may grow, but nothing in it changes."""
+    """Speech between two endpoints. Until it is final it may grow.
+
+    Nothing in it changes, unless fusion decodes it again as it becomes final.
+    """
 
     tokens: tuple[Token, ...]
     is_final: bool

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nemo_ext.engine.spec import Context, ModelSpec
+from nemo_ext.engine.spec import Context, Framing
 from nemo_ext.errors import InputError
 
 Floats = NDArray[np.float32]
@@ -12,7 +12,7 @@ Floats = NDArray[np.float32]
 class SampleBuffer:
     """Mel frame i is centred on sample `hop * i`. How the samples are cut up changes nothing."""
 
-    def __init__(self, spec: ModelSpec, context: Context) -> None:
+    def __init__(self, spec: Framing, context: Context) -> None:
         self._spec, self._context = spec, context
         self._before = spec.n_fft // 2 - (spec.n_fft - spec.window) // 2  # of a window's centre
         self._after = max(spec.window - self._before, spec.hop)

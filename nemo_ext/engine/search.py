@@ -1,14 +1,13 @@
 """Greedy RNNT and CTC search, a block of frames at a time, over a batch of streams."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nemo_ext.engine.network import Integers, Network
+from nemo_ext.engine.network import ConformerNetwork, Integers, Network
 from nemo_ext.engine.samples import Floats
-from nemo_ext.engine.spec import Decoder
-from nemo_ext.errors import InputError
+from nemo_ext.engine.spec import AnyDecoder
 
 # Frames scored in one joint call. Most are blank, and a call's cost is mostly reading the weights.
 _FRAMES_PER_CALL = 4
@@ -23,44 +22,75 @@ class Emission(NamedTuple):
 class Search:
     """What one stream's decoder carries from block to block."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Any) -> None:
         pass
 
     @classmethod
     def advance(
-        cls, network: Network, searches: Sequence[Self], frames: Floats, n_frames: Integers
+        cls, network: Any, searches: Sequence[Self], frames: Floats, n_frames: Integers
     ) -> list[list[Emission]]:
         """Take in `frames` (B, T, width), of which each search has its first `n_frames`."""
         raise NotImplementedError
 
 
-class CtcSearch(Search):
+class _Collapsing(Search):
+    _last = -1
+
+    def _collapse(self, path: Integers, probabilities: Floats, blank: int) -> list[Emission]:
+        found = []
+        for frame, token in enumerate(path.tolist()):
+            if token not in (self._last, blank):
+                found.append(Emission(token, frame, float(probabilities[frame])))
+            self._last = token
+        return found
+
+
+class CtcSearch(_Collapsing):
+    @classmethod
+    def advance(
+        cls, network: ConformerNetwork, searches: Sequence[Self], frames: Floats, n_frames: Integers
+    ) -> list[list[Emission]]:
+        paths, probabilities = network.run("ctc", frames)
+        return [
+            search._collapse(paths[row, :n], probabilities[row], network.spec.blank)
+            for row, (search, n) in enumerate(zip(searches, n_frames, strict=True))
+        ]
+
+
+class AccentSearch(_Collapsing):
+    """The PA head's morae. `listener` gets each block of every head's log-probabilities."""
+
     def __init__(self, network: Network) -> None:
-        self._last = network.spec.blank
+        self._state = network.empty_accent_state()
+        self.listener: Callable[[dict[str, Floats]], None] | None = None
 
     @classmethod
     def advance(
         cls, network: Network, searches: Sequence[Self], frames: Floats, n_frames: Integers
     ) -> list[list[Emission]]:
-        paths, probabilities = network.run("ctc", frames)
-        found: list[list[Emission]] = [[] for _ in searches]
+        assert network.accent is not None
+        scores, states = network.hear(frames, [search._state for search in searches])
+        upsampling, found = network.accent.upsampling, []
         for row, search in enumerate(searches):
-            for frame, token in enumerate(paths[row, : n_frames[row]].tolist()):
-                if token not in (search._last, network.spec.blank):
-                    found[row].append(Emission(token, frame, float(probabilities[row, frame])))
-                search._last = token
+            own = {head: rows[row, : n_frames[row] * upsampling] for head, rows in scores.items()}
+            search._state = states[row]
+            if search.listener:
+                search.listener(own)
+            pa = own.get("pa", np.zeros((0, 1)))
+            morae = search._collapse(pa.argmax(1), np.exp(pa.max(1)), pa.shape[1] - 1)
+            found.append([mora._replace(frame=mora.frame // upsampling) for mora in morae])
         return found
 
 
 class RnntSearch(Search):
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: ConformerNetwork) -> None:
         spec = network.spec
         memory = np.zeros((1, 2 * spec.predictor_layers, spec.predictor_width), np.float32)
         self._state = network.run("predictor", np.array([[spec.blank]]), memory)
 
     @classmethod
     def advance(
-        cls, network: Network, searches: Sequence[Self], frames: Floats, n_frames: Integers
+        cls, network: ConformerNetwork, searches: Sequence[Self], frames: Floats, n_frames: Integers
     ) -> list[list[Emission]]:
         [frames], spec = network.run("projection", frames), network.spec
         output, memory = map(np.concatenate, zip(*(s._state for s in searches), strict=True))
@@ -91,10 +121,12 @@ class RnntSearch(Search):
         return found
 
 
-SEARCHES: dict[Decoder, type[Search]] = {"rnnt": RnntSearch, "ctc": CtcSearch}
+_SEARCHES: dict[AnyDecoder, type[Search]] = {
+    "rnnt": RnntSearch,
+    "ctc": CtcSearch,
+    "accent": AccentSearch,
+}
 
 
-def new_search(decoder: Decoder, network: Network) -> Search:
-    if decoder not in SEARCHES:
-        raise InputError(f"no decoder '{decoder}'; choose from {', '.join(SEARCHES)}")
-    return SEARCHES[decoder](network)
+def new_search(decoder: AnyDecoder, network: Network) -> Search:
+    return _SEARCHES[decoder](network)

@@ -1,13 +1,15 @@
 """What the streaming runtime needs to know of a model, apart from its weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
+from nemo_ext.accent.spec import SECTION, AccentSpec
 from nemo_ext.errors import InputError
 
 SAMPLE_RATE = 16_000  # not from nemo_ext.audio: the streaming step must import without PyAV
 
-Decoder = Literal["rnnt", "ctc"]
+Decoder = Literal["rnnt", "ctc"]  # to text
+AnyDecoder = Literal[Decoder, "accent"]  # or to accent-marked morae
 Precision = Literal["int8", "fp32"]  # on a CPU
 
 # Setting: (NeMo's default, the values that the streaming step implements).
@@ -48,66 +50,15 @@ class Context:
 
 
 @dataclass(frozen=True)
-class ModelSpec:
+class Framing:
+    """How samples become encoder frames."""
+
     hop: int  # samples per mel frame
     window: int  # samples that a mel frame is made from
     n_fft: int
     preemphasis: float
     subsampling: int  # mel frames per encoder frame
-    n_layers: int
-    n_heads: int
-    width: int
-    conv_kernel: int
-    xscaling: bool
     contexts: tuple[Context, ...]  # the first is the default
-    predictor_layers: int
-    predictor_width: int
-    blank: int  # the token after the vocabulary's last
-    max_symbols: int  # tokens per frame
-
-    @classmethod
-    def from_nemo(cls, config: dict[str, Any]) -> Self:
-        def setting(key: str, default: Any) -> Any:
-            *sections, name = key.split(".")
-            node = config
-            for section in sections:
-                node = node.get(section) or {}
-            return node.get(name, default)
-
-        if "joint" not in config or "aux_ctc" not in config:
-            raise InputError("not a hybrid RNNT/CTC model")
-        for key, (default, supported) in _SUPPORTED.items():
-            if (value := setting(key, default)) not in supported:
-                raise InputError(f"cannot be streamed: {key} is {value}, not {supported[0]}")
-        sizes = setting("encoder.att_context_size", None) or [-1, -1]
-        sizes = sizes if isinstance(sizes[0], list) else [sizes]
-        contexts = tuple(Context(*size) for size in sizes if size[0] > 0 <= size[1])
-        if not contexts:
-            raise InputError("cannot be streamed: its attention context is unlimited")
-        window = int(setting("preprocessor.window_size", 0.02) * SAMPLE_RATE)
-        return cls(
-            hop=int(setting("preprocessor.window_stride", 0.01) * SAMPLE_RATE),
-            window=window,
-            n_fft=setting("preprocessor.n_fft", None) or 1 << (window - 1).bit_length(),
-            preemphasis=setting("preprocessor.preemph", 0.97) or 0.0,
-            subsampling=setting("encoder.subsampling_factor", 4),
-            n_layers=config["encoder"]["n_layers"],
-            n_heads=setting("encoder.n_heads", 4),
-            width=config["encoder"]["d_model"],
-            conv_kernel=setting("encoder.conv_kernel_size", 31),
-            xscaling=setting("encoder.xscaling", True),
-            contexts=contexts,
-            predictor_layers=config["decoder"]["prednet"]["pred_rnn_layers"],
-            predictor_width=config["decoder"]["prednet"]["pred_hidden"],
-            blank=config["decoder"]["vocab_size"],
-            max_symbols=setting("decoding.greedy.max_symbols", None) or 10,
-        )
-
-    @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> Self:
-        """The reverse of `dataclasses.asdict`."""
-        contexts = tuple(Context(**context) for context in fields["contexts"])
-        return replace(cls(**fields), contexts=contexts)
 
     @property
     def frame_samples(self) -> int:
@@ -151,3 +102,74 @@ class ModelSpec:
         for _ in range(self.n_halvings):
             n_mel_frames = n_mel_frames // 2 + 1
         return n_mel_frames
+
+
+@dataclass(frozen=True)
+class ModelSpec(Framing):
+    """A cache-aware hybrid FastConformer."""
+
+    n_layers: int
+    n_heads: int
+    width: int
+    conv_kernel: int
+    xscaling: bool
+    predictor_layers: int
+    predictor_width: int
+    blank: int  # the token after the vocabulary's last
+    max_symbols: int  # tokens per frame
+    accent: AccentSpec | None = None
+
+    @classmethod
+    def from_nemo(cls, config: dict[str, Any]) -> Self:
+        def setting(key: str, default: Any) -> Any:
+            *sections, name = key.split(".")
+            node = config
+            for section in sections:
+                node = node.get(section) or {}
+            return node.get(name, default)
+
+        if accent := frozen_accent(config):
+            raise InputError(f"its encoder is {accent.encoder}; this needs a FastConformer")
+        if "joint" not in config or "aux_ctc" not in config:
+            raise InputError("not a hybrid RNNT/CTC model")
+        for key, (default, supported) in _SUPPORTED.items():
+            if (value := setting(key, default)) not in supported:
+                raise InputError(f"cannot be streamed: {key} is {value}, not {supported[0]}")
+        sizes = setting("encoder.att_context_size", None) or [-1, -1]
+        sizes = sizes if isinstance(sizes[0], list) else [sizes]
+        contexts = tuple(Context(*size) for size in sizes if size[0] > 0 <= size[1])
+        if not contexts:
+            raise InputError("cannot be streamed: its attention context is unlimited")
+        window = int(setting("preprocessor.window_size", 0.02) * SAMPLE_RATE)
+        return cls(
+            hop=int(setting("preprocessor.window_stride", 0.01) * SAMPLE_RATE),
+            window=window,
+            n_fft=setting("preprocessor.n_fft", None) or 1 << (window - 1).bit_length(),
+            preemphasis=setting("preprocessor.preemph", 0.97) or 0.0,
+            subsampling=setting("encoder.subsampling_factor", 4),
+            n_layers=config["encoder"]["n_layers"],
+            n_heads=setting("encoder.n_heads", 4),
+            width=config["encoder"]["d_model"],
+            conv_kernel=setting("encoder.conv_kernel_size", 31),
+            xscaling=setting("encoder.xscaling", True),
+            contexts=contexts,
+            predictor_layers=config["decoder"]["prednet"]["pred_rnn_layers"],
+            predictor_width=config["decoder"]["prednet"]["pred_hidden"],
+            blank=config["decoder"]["vocab_size"],
+            max_symbols=setting("decoding.greedy.max_symbols", None) or 10,
+            accent=AccentSpec.of(config),
+        )
+
+    def as_fields(self) -> dict[str, Any]:
+        return asdict(self) | {SECTION: self.accent and self.accent.as_section()}
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        contexts = tuple(Context(**context) for context in fields["contexts"])
+        return replace(cls(**fields), contexts=contexts, accent=AccentSpec.of(fields))
+
+
+def frozen_accent(config: dict[str, Any]) -> AccentSpec | None:
+    """Of a model whose accent heads sit on a frozen encoder."""
+    accent = AccentSpec.of(config)
+    return accent if accent and accent.pretrained else None

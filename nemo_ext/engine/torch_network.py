@@ -11,13 +11,13 @@ from torch import Tensor
 from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.engine.cuda_graphs import Replayed
 from nemo_ext.engine.graphs import build_graphs
-from nemo_ext.engine.network import Array, Network
+from nemo_ext.engine.network import Array, ConformerNetwork
 from nemo_ext.engine.samples import Floats
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.errors import naming
 
 
-class TorchNetwork(Network):
+class TorchNetwork(ConformerNetwork):
     def __init__(
         self, spec: ModelSpec, state: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype
     ) -> None:
@@ -25,7 +25,8 @@ class TorchNetwork(Network):
         super().__init__(spec)
         self._graphs = build_graphs(spec, state).to(device)
         for name, parameter in self._graphs.named_parameters():
-            if ".features." not in name:  # a spectrum's quiet bins need every bit
+            # A spectrum's quiet bins need every bit, and fusion weighs small probabilities.
+            if ".features." not in name and not name.startswith("accent."):
                 parameter.data = parameter.data.to(dtype)
         self._replayed = None
         if device.type == "cuda" and dtype != torch.float32:
@@ -42,7 +43,9 @@ class TorchNetwork(Network):
     @torch.inference_mode()
     def run(self, graph: str, *inputs: NDArray[Any]) -> Sequence[NDArray[Any]]:
         tensors = (torch.from_numpy(array).to(self._device) for array in inputs)
-        outputs = self._graphs[graph](*(self._narrowed(tensor) for tensor in tensors))
+        outputs = self._graphs[graph](
+            *(tensors if graph == "accent" else map(self._narrowed, tensors))
+        )
         return list(map(_to_numpy, [outputs] if isinstance(outputs, Tensor) else outputs))
 
     @torch.no_grad()

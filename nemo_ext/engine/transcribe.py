@@ -11,7 +11,7 @@ from nemo_ext.console import describe, log
 from nemo_ext.engine.live_input import microphone, standard_input
 from nemo_ext.engine.recognizer import Recognizer, Stream
 from nemo_ext.engine.results import Segment, Transcript
-from nemo_ext.engine.spec import Decoder
+from nemo_ext.engine.spec import AnyDecoder
 from nemo_ext.engine.subtitles import subtitles
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, json_line
@@ -71,7 +71,7 @@ def destinations(sources: Sequence[Source], output: str, folder: Path | None) ->
 class Transcriber:
     recognizer: Recognizer
     lookahead_ms: int | None
-    decoder: Decoder
+    decoder: AnyDecoder | None
     endpoint_ms: int
     output: str
     by_chunk: bool
@@ -99,6 +99,8 @@ class Transcriber:
     def _render(self, source: Source, label: str) -> Iterator[str]:
         stream = self.recognizer.stream(self.lookahead_ms, self.decoder, self.endpoint_ms)
         results = self._results(stream, source)
+        if stream.is_fused and self.output != "events":  # what is written cannot be taken back
+            results = (result for result in results if result.is_final)
         if self.output == "text":
             yield from _as_text(results, label, line_per_segment=source.is_live and not label)
         elif self.output == "events":

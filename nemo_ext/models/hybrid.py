@@ -18,6 +18,7 @@ import torch
 from omegaconf import OmegaConf, open_dict
 from torch import Tensor
 
+from nemo_ext.accent.losses import frames_needed
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path
 from nemo_ext.models.rnnt_loss import rnnt_loss
@@ -42,8 +43,16 @@ class Losses:
     ctc: Tensor
     n_too_long_for_ctc: Tensor  # clips with more tokens than frames; CTC learns nothing from them
 
+    def as_metrics(self) -> dict[str, Tensor]:
+        return {
+            "loss": self.total,
+            "rnnt_loss": self.rnnt,
+            "ctc_loss": self.ctc,
+            "too_long_for_ctc": self.n_too_long_for_ctc,
+        }
 
-def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
+
+def build_model(config: dict[str, Any], tokenizer: Path, kind: Any = HybridModel) -> HybridModel:
     """A randomly initialised model. `tokenizer` is a folder made by the tokenizer stage."""
     if config["joint"]["jointnet"]["activation"] != "relu":
         raise InputError("model.joint.jointnet.activation: the RNNT loss supports only relu")
@@ -51,7 +60,7 @@ def build_model(config: dict[str, Any], tokenizer: Path) -> HybridModel:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "dropout option adds")  # of a one-layer LSTM
-            return HybridModel(OmegaConf.create(config))
+            return kind(OmegaConf.create(config))
     except Exception as error:  # NeMo's modules check their settings, with errors of any type
         cause = error.__cause__ or error
         raise InputError(f"NeMo refuses the model settings: {cause}") from None
@@ -73,7 +82,18 @@ def losses(
     min_occupancy: float = 0.0,
 ) -> Losses:
     """What NeMo's training step computes, with our RNNT loss in place of its joint and loss."""
-    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)  # (B, D, T)
+    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
+    return losses_of_frames(model, encoded, n_frames, labels, n_labels, min_occupancy)
+
+
+def losses_of_frames(
+    model: HybridModel,
+    encoded: Tensor,  # (B, D, T)
+    n_frames: Tensor,
+    labels: Tensor,
+    n_labels: Tensor,
+    min_occupancy: float,
+) -> Losses:
     predicted, _, _ = model.decoder(targets=labels, target_length=n_labels)  # (B, H, U + 1)
     joint, output = model.joint, model.joint.joint_net[-1]
     rnnt = rnnt_loss(
@@ -94,17 +114,19 @@ def losses(
         input_lengths=n_frames,
         target_lengths=n_labels,
     )
-    # CTC needs a frame for each label, and a blank between repeats.
-    is_label = torch.arange(labels.shape[1], device=labels.device) < n_labels[:, None]
-    repeats = ((labels[:, 1:] == labels[:, :-1]) & is_label[:, 1:]).sum(1)
     total = (1 - model.ctc_loss_weight) * rnnt + model.ctc_loss_weight * ctc
-    return Losses(total, rnnt, ctc, (n_labels + repeats > n_frames).sum())
+    return Losses(total, rnnt, ctc, (frames_needed(labels, n_labels) > n_frames).sum())
 
 
 @torch.no_grad()
 def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, list[list[int]]]:
     """Tokens by decoder, from NeMo's whole-file pass at the model's default look-ahead."""
-    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
+    return decode_frames(model, *model(input_signal=audio, input_signal_length=n_samples))
+
+
+def decode_frames(
+    model: HybridModel, encoded: Tensor, n_frames: Tensor
+) -> dict[str, list[list[int]]]:
     rnnt = model.decoding.rnnt_decoder_predictions_tensor(encoded, n_frames)
     best = model.ctc_decoder(encoder_output=encoded).argmax(2).cpu()
     merged = [
@@ -126,10 +148,12 @@ class _AnonymousArchive(SaveRestoreConnector):
             tar.add(source_dir, ".", filter=lambda member: member.replace(**nobody, deep=False))
 
 
-def save_model(model: HybridModel, path: Path) -> None:
-    # NeMo records the tokenizer's folder, which would put a home path into a published file.
-    model.cfg.tokenizer.dir = "tokenizer"
-    with open_dict(model.cfg):  # we bring our own loader, but stock `transcribe` reads this section
-        model.cfg.validation_ds = {"manifest_filepath": None, "sample_rate": model.cfg.sample_rate}
+def save_model(model: Any, path: Path) -> None:
+    if isinstance(model, HybridModel):
+        # NeMo records the tokenizer's folder, which would put a home path into a published file.
+        model.cfg.tokenizer.dir = "tokenizer"
+        with open_dict(model.cfg):  # we bring our own loader, but stock `transcribe` reads this
+            rate = model.cfg.sample_rate
+            model.cfg.validation_ds = {"manifest_filepath": None, "sample_rate": rate}
     with atomic_path(path) as partial:
         _AnonymousArchive().save_to(model, str(partial.resolve()))

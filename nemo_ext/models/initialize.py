@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from nemo_ext.models.hybrid import HybridModel
 
+_ACCENT = "accent."
 _RESIDUAL_GAIN = 0.1
 _BLANKS_PER_TOKEN = 2.5
 _HAS_A_ROW_PER_TOKEN = (
@@ -23,8 +24,11 @@ def inherit(model: HybridModel, weights: Mapping[str, Tensor], tokens: Mapping[i
     """Take a parent's weights. `tokens` maps ours to the parent's; new ones stay random."""
     state, last_layer = model.state_dict(), f"joint_net.{len(model.joint.joint_net) - 1}"
     ours, theirs = [*tokens, -1], [*tokens.values(), -1]  # the blank is last
-    inherited = {}
+    # Accent heads start afresh, since their labels are those of the new data.
+    inherited = {name: tensor for name, tensor in state.items() if name.startswith(_ACCENT)}
     for name, tensor in weights.items():
+        if name.startswith(_ACCENT):
+            continue
         name = re.sub(r"joint_net\.\d", last_layer, name)  # it moves up when there is dropout
         if name.startswith(_HAS_A_ROW_PER_TOKEN):
             rows, tensor = tensor[theirs], state[name].clone()

@@ -28,6 +28,7 @@ def create_app(recognizer: Recognizer, key: str | None, limits: Limits) -> FastA
         "created": int(time.time()),
         "owned_by": "kikitori",
         "lookaheads_ms": recognizer.spec.lookaheads_ms,
+        "decoders": recognizer.network.decoders,
     }
 
     @asynccontextmanager

@@ -20,7 +20,7 @@ async def serve_live(socket: WebSocket, worker: Worker) -> None:
     # Accepted even if it will be refused: a page cannot read why a handshake failed.
     await socket.accept(SUBPROTOCOL if SUBPROTOCOL in socket.scope["subprotocols"] else None)
     try:
-        options = LiveOptions.parse(dict(socket.query_params), worker.spec)
+        options = LiveOptions.parse(dict(socket.query_params), worker.recognizer)
         with worker.slot(is_live=True) as job:
             if options.lookahead_ms is None:
                 options.lookahead_ms = worker.spec.lookaheads_ms[0]

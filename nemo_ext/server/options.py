@@ -6,29 +6,33 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from nemo_ext.engine.pcm import MAX_RATE, MIN_RATE, Encoding
-from nemo_ext.engine.recognizer import ENDPOINT_MS
-from nemo_ext.engine.spec import SAMPLE_RATE, Decoder, ModelSpec
+from nemo_ext.engine.recognizer import ENDPOINT_MS, Recognizer
+from nemo_ext.engine.spec import SAMPLE_RATE, AnyDecoder
 from nemo_ext.errors import InputError
 from nemo_ext.server.refusals import Reason, Refusal
 
 
 class Options(BaseModel):
     lookahead_ms: int | None = None
-    decoder: Decoder = "rnnt"
+    decoder: AnyDecoder | None = None
     # Never 0: without endpoints a segment, and so each partial result, grows without limit.
     endpoint_ms: int = Field(ENDPOINT_MS, ge=1, le=30_000)
 
     @classmethod
-    def parse(cls, fields: Mapping[str, Any], spec: ModelSpec) -> Self:
+    def parse(cls, fields: Mapping[str, Any], recognizer: Recognizer) -> Self:
         try:
             options = cls.model_validate(fields)
-            spec.context(options.lookahead_ms)
+            recognizer.spec.context(options.lookahead_ms)
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0])
             raise Refusal(Reason.invalid_request, f"{name}: {first['msg']}", name) from None
         except InputError as error:
             raise Refusal(Reason.invalid_request, str(error), "lookahead_ms") from None
+        try:
+            recognizer.choose_decoder(options.decoder)
+        except InputError as error:
+            raise Refusal(Reason.invalid_request, str(error), "decoder") from None
         return options
 
 

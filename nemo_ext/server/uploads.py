@@ -59,7 +59,7 @@ class Transcriptions:
             raise Refusal(Reason.invalid_request, "the form needs the audio as a file", "file")
         name = "timestamp_granularities"
         fields = {**form, name: form.getlist(f"{name}[]") + form.getlist(name)}
-        options = UploadOptions.parse(fields, self._worker.spec)
+        options = UploadOptions.parse(fields, self._worker.recognizer)
         if options.stream and options.response_format not in ("json", "text"):
             raise Refusal(Reason.invalid_request, "only json and text can be streamed", "stream")
         if "word" in options.timestamp_granularities and options.response_format != "verbose_json":

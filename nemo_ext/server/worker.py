@@ -40,7 +40,7 @@ class _Lane:
 
 class Worker:
     def __init__(self, recognizer: Recognizer, limits: Limits) -> None:
-        self._recognizer, self.spec, self.limits = recognizer, recognizer.spec, limits
+        self.recognizer, self.spec, self.limits = recognizer, recognizer.spec, limits
         self._orders: SimpleQueue[tuple[Job, Order] | None] = SimpleQueue()
         self._lanes: dict[Job, _Lane] = {}  # oldest first; only the thread touches it
         self._lag = 0.0  # the worst, after the last round
@@ -97,7 +97,7 @@ class Worker:
 
     def _obey(self, job: Job, order: Order) -> None:
         if isinstance(order, Options):
-            stream = self._recognizer.stream(order.lookahead_ms, order.decoder, order.endpoint_ms)
+            stream = self.recognizer.stream(order.lookahead_ms, order.decoder, order.endpoint_ms)
             self._lanes[job] = _Lane(job, stream)
         elif (lane := self._lanes.get(job)) is None:
             return  # it has finished or failed
@@ -134,9 +134,7 @@ class Worker:
         while ready := {
             lane: lane.stream.n_ready for lane in lanes if left[lane] > 0 and lane.stream.n_ready
         }:
-            self._recognizer.step(
-                [lane.stream for lane in ready], max(map(left.__getitem__, ready))
-            )
+            self.recognizer.step([lane.stream for lane in ready], max(map(left.__getitem__, ready)))
             for lane, n_before in ready.items():
                 n_taken = n_before - lane.stream.n_ready
                 left[lane] -= n_taken

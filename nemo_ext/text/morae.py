@@ -37,6 +37,15 @@ def split_morae(katakana: str) -> list[str]:
     return morae
 
 
+def lengthen_vowels(morae: list[str]) -> list[str]:
+    """Kana spelling as it is mostly said: ト ウ becomes ト オ, and セ イ becomes セ エ."""
+    said: list[str] = []
+    for mora in morae:
+        vowel = _VOWELS.get(said[-1].rstrip(NUCLEUS)[-1], "") if said else ""
+        said.append(vowel + mora[1:] if vowel + mora.rstrip(NUCLEUS) in ("オウ", "エイ") else mora)
+    return said
+
+
 def parse_morae(marked: str) -> list[str]:
     """Katakana with an apostrophe after each nucleus: キュ'ート gives キュ' ウ ト."""
     *accented, rest = marked.split(NUCLEUS)
@@ -57,3 +66,9 @@ def mark_nucleus(phrase: list[str], accent: int) -> list[str]:
     if not 0 <= accent <= len(phrase):
         raise ValueError(f"accent {accent} lies outside {''.join(phrase)}")
     return [mora + NUCLEUS * (n == accent < len(phrase)) for n, mora in enumerate(phrase, 1)]
+
+
+def can_bear_nucleus(morae: list[str], index: int) -> bool:
+    """Not ン, ッ, or the second half of a long vowel or of アイ, オイ or ウイ."""
+    vowel = _VOWELS.get(morae[index - 1][-1]) if index else None
+    return morae[index] not in ("ン", "ッ", vowel, vowel and "イ")

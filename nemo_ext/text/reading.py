@@ -11,6 +11,13 @@ if TYPE_CHECKING:
 _DEVOICING_MARK = "’"
 
 
+def read_aloud(text: str) -> list[str]:
+    """The standard morae of `text`. Raises ValueError if Open JTalk's reading is impossible."""
+    import pyopenjtalk
+
+    return accented_morae(pyopenjtalk.run_frontend(text))
+
+
 def accented_morae(words: Sequence["NJDFeature"]) -> list[str]:
     """The morae that Open JTalk speaks for the words from `pyopenjtalk.run_frontend`."""
     phrases: list[tuple[str, int]] = []  # pronunciation, and the accent held by its first word

@@ -1,6 +1,6 @@
 """Batches of tensors for training and validation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -54,12 +54,24 @@ def collate(clips: Sequence[Example], vocabulary: Vocabulary) -> Batch:
     )
 
 
+# From clips and the seed of their augmentation, or None for none.
+Collator = Callable[[Sequence[Example], str | None], Batch]
+
+
+@dataclass(frozen=True)
+class TextCollator:
+    vocabulary: Vocabulary
+
+    def __call__(self, clips: Sequence[Example], seed: str | None) -> Batch:
+        return collate(clips, self.vocabulary)  # the model augments its own spectrograms
+
+
 @dataclass
 class TrainingBatches(IterableDataset[Batch]):
     """One rank's endless batches. They do not depend on the number of loader workers."""
 
     order: DataOrder
-    vocabulary: Vocabulary
+    collate: Collator
     start: Position
     rank: int
     world_size: int
@@ -69,6 +81,7 @@ class TrainingBatches(IterableDataset[Batch]):
         steps = zip(*[self.order.batches(self.start)] * self.world_size, strict=True)
         worker = get_worker_info()
         for step in islice(steps, worker.id, None, worker.num_workers) if worker else steps:
-            batch = collate(step[self.rank][0], self.vocabulary)
+            clips, position = step[self.rank]
+            batch = self.collate(clips, f"{self.order.seed} {position}")
             batch.resume_at = step[-1][1]
             yield batch

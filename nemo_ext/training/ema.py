@@ -18,6 +18,11 @@ class MovingAverage(nn.Module):
             self.register_buffer(str(i), parameter.detach().clone())
         self._n_updates = 0
 
+    @torch.no_grad()
+    def restart(self) -> None:
+        """After the model has been given other starting weights."""
+        torch._foreach_copy_(list(self.buffers()), list(self._live))
+
     def get_extra_state(self) -> int:
         return self._n_updates
 

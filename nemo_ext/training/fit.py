@@ -16,27 +16,22 @@ from lightning.pytorch.strategies import DDPStrategy
 
 from nemo_ext import settings
 from nemo_ext.console import log
-from nemo_ext.curation.tokenizer import MODEL, write_stand_in
-from nemo_ext.engine.checkpoint import read_checkpoint
+from nemo_ext.curation.tokenizer import write_stand_in
 from nemo_ext.engine.device import choose_device, has_fast_bf16
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, check_version, require_space
-from nemo_ext.models import hybrid
-from nemo_ext.models.initialize import calibrate, inherit
 from nemo_ext.parallel import is_first_process
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.settings import Experiment
-from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training import memory
-from nemo_ext.training.data import collate
+from nemo_ext.training.assembly import build_task, untrained_task
 from nemo_ext.training.loggers import open_logger
-from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
+from nemo_ext.training.order import BatchLimit
 from nemo_ext.training.plan import Plan
 from nemo_ext.training.supervisor import Supervisor
-from nemo_ext.training.task import HybridTask
+from nemo_ext.training.task import Task
 
 CHECKPOINT_VERSION = 1
-_CALIBRATION_BATCH = BatchLimit(30)
 # A checkpoint (weights, average, two moments) and a model, each beside the one that it replaces.
 _DISK_BYTES_PER_PARAMETER = 2 * (16 + 4)
 
@@ -66,7 +61,7 @@ def fit(plan: Plan) -> None:
         _build_trainer(plan.experiment.trainer, run.path, [supervisor]),
         build_task(plan),
     )
-    limit = _checked_limit(plan.experiment, task.model, trainer)
+    limit = _checked_limit(plan.experiment, task, trainer)
     task.order = replace(task.order, limit=limit)
     if is_first_process():
         run.update_record(batch_limit=asdict(limit))
@@ -84,39 +79,20 @@ def rehearse(experiment: Experiment, model_config: dict[str, Any], n_pieces: int
     one_node = experiment.trainer.model_copy(update={"num_nodes": 1})
     trainer = _build_trainer(one_node, experiment.paths.run, [])
     with TemporaryDirectory() as folder:
-        model = hybrid.build_model(model_config, write_stand_in(Path(folder), n_pieces))
-    _checked_limit(experiment, model, trainer)
+        task = untrained_task(experiment, model_config, write_stand_in(Path(folder), n_pieces), [])
+    _checked_limit(experiment, task, trainer)
 
 
-def build_task(plan: Plan) -> HybridTask:
-    experiment, tokenizer = plan.experiment, plan.run.tokenizer
-    vocabulary = Vocabulary((tokenizer / MODEL).read_bytes())
-    sources = [Source(name, shards, plan.weights[name]) for name, shards in plan.training.items()]
-    loader = experiment.trainer.loader
-    order = DataOrder(sources, loader, _CALIBRATION_BATCH, experiment.seed, vocabulary.covers)
-    clips, _ = next(order.batches(Position()))  # fails here, clearly, rather than in a worker
-    torch.manual_seed(experiment.seed)
-    model = hybrid.build_model(plan.model, tokenizer)
-    if plan.parent:
-        parent = read_checkpoint(plan.parent.path)
-        inherit(model, parent.weights, vocabulary.tokens_in(Vocabulary(parent.tokenizer)))
-    elif experiment.optim.init == "calibrated":
-        batch = collate(clips, vocabulary)
-        calibrate(model, batch.audio, batch.n_samples)
-    return HybridTask(model, vocabulary, order, experiment.optim)
-
-
-def _checked_limit(
-    experiment: Experiment, model: hybrid.HybridModel, trainer: Trainer
-) -> BatchLimit:
+def _checked_limit(experiment: Experiment, task: Task, trainer: Trainer) -> BatchLimit:
     """Batches that are known to fit this process's device, if there is room to save the model."""
-    run, config = RunFolder(experiment.paths.run), experiment.trainer
+    run, config, model = RunFolder(experiment.paths.run), experiment.trainer, task.model
     n_parameters = sum(parameter.numel() for parameter in model.parameters())
     used = sum(path.stat().st_size for path in (run.checkpoint, run.model) if path.exists())
     require_space(run.path, n_parameters * _DISK_BYTES_PER_PARAMETER - used, "checkpoints")
 
     device = trainer.strategy.root_device
-    probe = memory.Probe(model.to(device).train(), trainer.precision_plugin.forward_context)
+    model.to(device).train()
+    probe = memory.Probe(task, trainer.precision_plugin.forward_context)
     room = memory.usable_bytes(device, config.devices)
     statistics = [buffer.clone() for buffer in model.buffers()]
     if config.loader.batch_seconds != "auto":
@@ -125,6 +101,8 @@ def _checked_limit(
         limit = BatchLimit(**(run.read_record() or {})["batch_limit"])
     else:
         limit = memory.fit_batches(probe, config.loader, room)
+    if n_clips := config.loader.max_batch_clips:
+        limit = replace(limit, max_clips=max(1, n_clips // (config.devices * config.num_nodes)))
     memory.check_batches(probe, limit, config.loader, room)
     for buffer, before in zip(model.buffers(), statistics, strict=True):
         buffer.copy_(before)  # a stock model's batch norm has just seen the probe's noise

@@ -18,6 +18,8 @@ def identity_of(plan: Plan) -> dict[str, Any]:
         include={"seed", "model", "optim", "tokenizer", "shards"},
         exclude={"tokenizer": {"max_uncovered_share"}},
     )
+    if experiment.accent:
+        identity["accent"] = experiment.accent.model_dump(mode="json", exclude={"decoding"})
     total = sum(plan.weights.values())
     identity["data"] = {
         "train": {

@@ -5,8 +5,9 @@ speech after a full stop, nor a long silence.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +44,19 @@ class JoinedClips:
     def duration(self) -> float:
         return sum(self.pauses) + sum(part.duration for part in self.parts)
 
+    @property
+    def morae(self) -> list[str] | None:
+        if any(part.morae is None for part in self.parts):
+            return None
+        return [mora for part in self.parts for mora in part.morae or ()]
+
+    def timed_parts(self) -> Iterator[tuple[float, ShardClip]]:
+        """Each part, after the second at which it begins."""
+        start = 0.0
+        for pause, part in zip(self.pauses, self.parts, strict=True):
+            yield start + pause, part
+            start += pause + part.duration
+
     def load(self) -> Samples:
         rng, blocks = np.random.default_rng(round(self.duration * 1e6)), []
         for pause, part in zip(self.pauses, self.parts, strict=True):
@@ -55,12 +69,19 @@ Example = ShardClip | JoinedClips
 
 
 def join_some(
-    clips: Sequence[ShardClip], share: float, max_seconds: float, rng: random.Random
+    clips: Sequence[ShardClip],
+    share: float,
+    max_seconds: float,
+    rng: random.Random,
+    kind: Callable[[ShardClip], Any] | None = None,
 ) -> list[Example]:
-    """The first `share` of the clips in runs, and the rest alone. Each clip is used once."""
+    """The first `share` of the clips in runs, and the rest alone. Each clip is used once.
+
+    Clips of one `kind` are kept together.
+    """
     n_joined = round(share * len(clips))
     examples: list[Example] = list(clips[n_joined:])
-    start = 0
+    clips, start = sorted(clips[:n_joined], key=kind) if kind else clips, 0
     while start < n_joined:
         parts = clips[start : min(n_joined, start + rng.randint(2, _MAX_PARTS))]
         noise = rng.choice([0.0, 10 ** (rng.uniform(*_NOISE_DB) / 20)])

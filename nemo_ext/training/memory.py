@@ -8,6 +8,8 @@ the worst batches for real.
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import psutil
@@ -15,13 +17,11 @@ import torch
 from torch import Tensor
 
 from nemo_ext import settings
-from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.errors import InputError
-from nemo_ext.models import hybrid
 from nemo_ext.training.order import BatchLimit
+from nemo_ext.training.task import Task
 
 _PROBE_SECONDS = (1.28, 3.84, 6.4)  # whole encoder frames, so that rounding bends no curve
-_TOKENS_PER_SECOND = 7.8125  # brisk speech, one token a character; whole at each probe length
 _WORKING_FACTOR = 1.4  # the backward pass's temporaries, and the allocator's gaps
 # Weights, gradients, AdamW's two moments, the moving average and DDP's buckets, in float32.
 _BYTES_PER_PARAMETER = 6 * 4
@@ -44,10 +44,15 @@ class MemoryUse:
 
 @dataclass(frozen=True)
 class Probe:
-    model: hybrid.HybridModel  # on its device, in training mode
+    task: Task  # its model on its device, in training mode
     autocast: Callable[[], AbstractContextManager[object]]
 
-    def measure(self) -> MemoryUse:
+    @property
+    def model(self) -> Any:
+        return self.task.model
+
+    @cached_property
+    def use(self) -> MemoryUse:
         kept = [self._kept_bytes(seconds) for seconds in _PROBE_SECONDS]
         quadratic, linear, constant = np.polyfit(_PROBE_SECONDS, kept, 2)
         # The constant is the weights, or their lower-precision copies.
@@ -86,12 +91,9 @@ class Probe:
         return sum(sizes.values())
 
     def _loss(self, n_clips: int, seconds: float) -> Tensor:
-        n_samples, n_labels = round(seconds * SAMPLE_RATE), round(seconds * _TOKENS_PER_SECOND)
-        with self.model.device:
-            audio, labels = torch.randn(n_clips, n_samples), torch.ones(n_clips, n_labels).long()
-            lengths = torch.full((n_clips,), n_samples), torch.full((n_clips,), n_labels)
+        batch = self.task.on_device(self.task.noise(n_clips, seconds))
         with self.autocast():
-            return hybrid.losses(self.model, audio, lengths[0], labels, lengths[1]).total
+            return self.task.losses(batch)["loss"]
 
 
 def usable_bytes(device: torch.device, n_sharing: int) -> float:
@@ -105,7 +107,7 @@ def usable_bytes(device: torch.device, n_sharing: int) -> float:
 
 def fit_batches(probe: Probe, config: settings.Loader, room: float) -> BatchLimit:
     """The limit for `batch_seconds: auto`: the largest batches that `room` bytes hold."""
-    use = probe.measure()
+    use = probe.use
     seconds = min((room - use.fixed) / use.linear, config.max_auto_seconds)
     if probe.model.device.type == "cpu":
         seconds = min(seconds, _MAX_CPU_SECONDS)
@@ -118,7 +120,7 @@ def fit_batches(probe: Probe, config: settings.Loader, room: float) -> BatchLimi
 def check_batches(probe: Probe, limit: BatchLimit, config: settings.Loader, room: float) -> None:
     if not probe.survives(1, _PROBE_SECONDS[0]):  # also shows that the loss runs on this device
         raise InputError(f"the model and its optimiser do not fit in {room / 1e9:.1f} GB")
-    use = probe.measure()
+    use = probe.use
     if misfit := _misfit(probe, use, limit, config, room):
         n_clips, seconds = misfit
         setting = "batch_seconds" if n_clips > 1 else "max_clip_seconds"

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lhotse.dataset.sampling.dynamic_bucketing import estimate_duration_buckets
 
@@ -36,9 +36,11 @@ class BatchLimit:
 
     seconds: float
     growth: float = 0.0  # attention and the RNNT lattice make long clips dearer
+    max_clips: int | None = None
 
     def n_clips(self, longest: float) -> int:
-        return max(1, int(self.seconds / (longest * (1 + self.growth * longest))))
+        n_fitting = max(1, int(self.seconds / (longest * (1 + self.growth * longest))))
+        return min(n_fitting, self.max_clips or n_fitting)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class DataOrder:
     limit: BatchLimit
     seed: int
     is_usable: Callable[[str], bool]  # of a clip's text
+    kind: Callable[[ShardClip], Any] | None = None  # clips are joined with their own kind
 
     def batches(self, start: Position) -> Iterator[tuple[list[Example], Position]]:
         """Every batch from `start` on, each with the position that follows it."""
@@ -106,7 +109,8 @@ class DataOrder:
             return []
         rng = random.Random(f"{self.seed} {window}")
         rng.shuffle(drawn)
-        clips = join_some(drawn, self.config.join_share, self.config.max_clip_seconds, rng)
+        config = self.config
+        clips = join_some(drawn, config.join_share, config.max_clip_seconds, rng, self.kind)
         # A bucket with only a batch or two in it would leave them half empty.
         full_batches = sum(clip.duration for clip in clips) / self.limit.seconds
         n_buckets = min(self.config.n_buckets, math.ceil(full_batches / 3), len(clips))

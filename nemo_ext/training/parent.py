@@ -34,7 +34,15 @@ _TRAINING_KEYS = (
     "spec_augment",
     "use_cer",
 )
-_PARENTS_OWN_RUN = ("optim", "target", "test_ds", "tokenizer", "train_ds", "validation_ds")
+_PARENTS_OWN_RUN = (
+    "accent",
+    "optim",
+    "target",
+    "test_ds",
+    "tokenizer",
+    "train_ds",
+    "validation_ds",
+)
 
 
 @dataclass(frozen=True)

@@ -54,5 +54,7 @@ class Plan:
 def describe_peak(experiment: Experiment, model: dict[str, Any]) -> str:
     """Noam's `lr` is only a scale factor."""
     optim = experiment.optim
-    peak = optim.lr / (model["encoder"]["d_model"] * optim.warmup_steps) ** 0.5
+    peak = optim.lr
+    if optim.decay == "noam":
+        peak /= (model["encoder"]["d_model"] * optim.warmup_steps) ** 0.5
     return f"The learning rate peaks at {peak:.1e}, at step {optim.warmup_steps}."

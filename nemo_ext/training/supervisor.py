@@ -13,8 +13,17 @@ from nemo_ext.console import Progress, log
 from nemo_ext.models import hybrid
 from nemo_ext.training.loggers import LogMetrics
 from nemo_ext.training.plan import Plan
-from nemo_ext.training.task import HybridTask
+from nemo_ext.training.task import Task
 from nemo_ext.training.validation import validate
+
+_COUNTS = ("too_long_for_", "without_")  # of clips; summed over the steps, and not averaged
+_NAMES = {
+    "cer_rnnt": "RNNT CER",
+    "cer_ctc": "CTC CER",
+    "cer_tt": "TT CER",
+    "mler": "MLER",
+    "mler_ignoring_accent": "ignoring accent",
+}
 
 
 class Supervisor(Callback):
@@ -27,7 +36,7 @@ class Supervisor(Callback):
         self._must_stop = False
         self._best: dict[str, float] | None = None
         self._recent: dict[str, list[Tensor | float]] = defaultdict(list)
-        self._note = ""
+        self._note, self._said = "", set[str]()
         self._stack = ExitStack()
 
     def state_dict(self) -> dict[str, Any]:
@@ -36,7 +45,7 @@ class Supervisor(Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._best = state_dict["best"]
 
-    def on_train_start(self, trainer: Trainer, task: HybridTask) -> None:  # type: ignore[override]
+    def on_train_start(self, trainer: Trainer, task: Task) -> None:  # type: ignore[override]
         # In place of Lightning's handler, which exits as if all were well and saves nothing.
         signal.signal(signal.SIGTERM, self._ask_to_stop)
         if not trainer.is_global_zero:
@@ -51,7 +60,7 @@ class Supervisor(Callback):
             Progress("Training", self._config.max_steps, step)
         )
 
-    def on_train_batch_end(self, trainer: Trainer, task: HybridTask, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: Trainer, task: Task, *_: Any) -> None:  # type: ignore[override]
         step, config = trainer.global_step, self._config
 
         def is_due(interval: int) -> bool:
@@ -99,23 +108,28 @@ class Supervisor(Callback):
             name: list(filter(math.isfinite, map(float, row))) for name, row in recent.items()
         }
         means = {name: sum(values) / len(values) for name, values in finite.items() if values}
-        return means | {"lr": finite["lr"][-1], "too_long_for_ctc": sum(finite["too_long_for_ctc"])}
+        counts = {name: sum(finite[name]) for name in means if name.startswith(_COUNTS)}
+        for name in sorted(counts.keys() - self._said):
+            if counts[name] and name.startswith("too_long_for_"):
+                self._said.add(name)
+                log.warning(
+                    f"some clips have more labels than frames, and teach that head nothing; "
+                    f"metrics.jsonl counts them as {name}"
+                )
+        return means | {"lr": finite["lr"][-1]} | counts
 
-    def _validate(self, trainer: Trainer, task: HybridTask) -> dict[str, float]:
+    def _validate(self, trainer: Trainer, task: Task) -> dict[str, float]:
         step = trainer.global_step
         with task.average.applied():
             metrics = validate(task, self._validation, self._fold_case)
-            is_best = self._best is None or _rank(metrics) <= _rank(self._best)
+            is_best = self._best is None or task.rank(metrics) <= task.rank(self._best)
             if is_best:
                 self._best = {"step": step, **metrics}
             if trainer.is_global_zero:
                 if is_best:  # saved here, so that the file holds the very weights that were scored
                     hybrid.save_model(task.model, self._run.model)
-                rnnt, ctc = _rank(metrics)
+                rates = [(m, metrics[f"val_{m}"]) for m in task.measures if f"val_{m}" in metrics]
+                summary = ", ".join(f"{_NAMES[measure]} {rate:.1%}" for measure, rate in rates)
                 saved = f"; saved {self._run.model}" if is_best else ""
-                log.info(f"Step {step}: validation CER {rnnt:.1%} RNNT, {ctc:.1%} CTC{saved}")
+                log.info(f"Step {step}: validation {summary}{saved}")
         return metrics
-
-
-def _rank(metrics: dict[str, float]) -> tuple[float, float]:
-    return metrics["val_cer_rnnt"], metrics["val_cer_ctc"]

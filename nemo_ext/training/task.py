@@ -1,4 +1,4 @@
-"""The Lightning module: one optimiser step of a NeMo hybrid model."""
+"""The Lightning module: one optimiser step of any of our NeMo models."""
 
 import random
 import signal
@@ -9,33 +9,58 @@ import torch
 from lightning.pytorch import LightningModule
 from torch import Tensor
 from torch.utils.data import DataLoader
+from transformers.optimization import get_cosine_with_min_lr_schedule_with_warmup
 
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.models.dropout import use_thrifty_dropout
+from nemo_ext.scoring.cer import ErrorRate
 from nemo_ext.settings import Optim
-from nemo_ext.text.vocabulary import Vocabulary
-from nemo_ext.training.data import Batch, TrainingBatches
+from nemo_ext.training.data import Batch, Collator, TrainingBatches
 from nemo_ext.training.ema import MovingAverage
 from nemo_ext.training.order import DataOrder, Position
 
 _MAX_LOST_STEPS_IN_A_ROW = 50
 
 
-class HybridTask(LightningModule):
-    def __init__(
-        self, model: hybrid.HybridModel, vocabulary: Vocabulary, order: DataOrder, optim: Optim
-    ) -> None:
+class Task(LightningModule):
+    chosen_by: tuple[str, ...]  # those of `measures` that choose the best step
+
+    def __init__(self, model: Any, collate: Collator, order: DataOrder, optim: Optim) -> None:
         super().__init__()
-        use_thrifty_dropout(model.encoder)
+        if isinstance(model, hybrid.HybridModel):
+            use_thrifty_dropout(model.encoder)
         self.model = model
         self.average = MovingAverage(model, optim.ema_decay)
-        self.vocabulary, self.order, self.optim = vocabulary, order, optim
+        self.collate, self.order, self.optim = collate, order, optim
         self.position = Position()
         self.step_metrics: dict[str, Tensor | float] = {}
         self._ids: list[str] = []
         self._n_lost_in_a_row = 0
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The error rates that validation gives."""
+        raise NotImplementedError
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """`loss`, and its parts. Names that do not end in `loss` count clips."""
+        raise NotImplementedError
+
+    def errors(self, batch: Batch, fold_case: bool) -> dict[str, ErrorRate]:
+        raise NotImplementedError
+
+    def noise(self, n_clips: int, seconds: float) -> Batch:
+        """As costly as a batch of speech can be."""
+        raise NotImplementedError
+
+    def rank(self, metrics: dict[str, float]) -> tuple[float, ...]:
+        """Of a validation; lower is better."""
+        return tuple(metrics.get(f"val_{measure}", 0.0) for measure in self.chosen_by)
+
+    def on_device(self, batch: Batch) -> Batch:
+        return self.transfer_batch_to_device(batch, self.model.device, 0)
 
     def configure_optimizers(self) -> Any:
         optim = self.optim
@@ -46,12 +71,15 @@ class HybridTask(LightningModule):
             weight_decay=optim.weight_decay,
             fused=True,
         )
-        scheduler = hybrid.NoamAnnealing(
-            optimizer,
-            d_model=self.model.encoder.d_model,
-            warmup_steps=optim.warmup_steps,
-            min_lr=optim.min_lr,
-        )
+        if optim.decay == "noam":
+            width = self.model.encoder.d_model
+            scheduler = hybrid.NoamAnnealing(
+                optimizer, d_model=width, warmup_steps=optim.warmup_steps, min_lr=optim.min_lr
+            )
+        else:  # not NeMo's, whose saved state would keep a run that is made longer at min_lr
+            scheduler = get_cosine_with_min_lr_schedule_with_warmup(
+                optimizer, optim.warmup_steps, self.trainer.max_steps, min_lr=optim.min_lr
+            )
         return {
             "optimizer": optimizer,
             "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
@@ -62,7 +90,7 @@ class HybridTask(LightningModule):
         # Each rank has fitted batches to its own device, but all must cut the data alike.
         self.order = replace(self.order, limit=self.trainer.strategy.broadcast(self.order.limit))
         return DataLoader(
-            TrainingBatches(self.order, self.vocabulary, self.position, rank, world_size),
+            TrainingBatches(self.order, self.collate, self.position, rank, world_size),
             batch_size=None,
             num_workers=self.order.config.n_workers,
             worker_init_fn=_outlive_termination,
@@ -74,26 +102,13 @@ class HybridTask(LightningModule):
         # an unbroken one with no generator state saved.
         random.seed(f"{self.order.seed} {self.global_step} {self.global_rank}")
         torch.manual_seed(random.getrandbits(63))
-        hybrid.draw_contexts(self.model, self.global_step >= self.optim.context_warmup_steps)
         for message in batch.unreadable:
             log.warning(message)
         self._ids, self.position = batch.ids, Position(*batch.resume_at)
-        losses = hybrid.losses(
-            self.model,
-            batch.audio,
-            batch.n_samples,
-            batch.labels,
-            batch.n_labels,
-            self.optim.min_occupancy,
-        )
-        self.step_metrics = {
-            "loss": losses.total.detach(),
-            "rnnt_loss": losses.rnnt.detach(),
-            "ctc_loss": losses.ctc.detach(),
-            "too_long_for_ctc": losses.n_too_long_for_ctc,
-            "lr": self.trainer.optimizers[0].param_groups[0]["lr"],
-        }
-        return losses.total if batch.ids else losses.total * 0
+        losses = self.losses(batch)
+        self.step_metrics = {name: value.detach() for name, value in losses.items()}
+        self.step_metrics["lr"] = self.trainer.optimizers[0].param_groups[0]["lr"]
+        return losses["loss"] if batch.ids else losses["loss"] * 0
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         # The gradients are averaged over ranks by now, so every rank takes the same branch.

@@ -6,6 +6,7 @@ import pytest
 
 from nemo_ext.engine.endpoints import Segmenter
 from nemo_ext.engine.search import Emission
+from nemo_ext.text.vocabulary import Speller
 from tools.check_streaming import random_pieces
 
 FRAME_SECONDS = 0.08
@@ -19,7 +20,7 @@ class Characters:
 
 def segments(written, n_frames, loud=(), pause=0.8):
     """`written` is the text at each frame. Frames with text, and those in `loud`, have sound."""
-    segmenter = Segmenter(Characters, FRAME_SECONDS, pause)
+    segmenter = Segmenter(Speller(Characters).add, FRAME_SECONDS, pause)
     emissions = [Emission(ord(c), frame, 1.0) for frame, text in written.items() for c in text]
     powers = [float(n in written or n in loud) for n in range(n_frames)]
     segmenter.add(emissions, powers, float("inf"))

@@ -109,8 +109,8 @@ print(*{"nemo", "lightning", "av", "yaml", "sentencepiece"} & set(sys.modules))
 def test_the_whole_training_loss_equals_nemos(fitted):
     from nemo.collections.asr.losses.rnnt import RNNTLoss
 
+    from nemo_ext.training.assembly import build_task
     from nemo_ext.training.data import collate
-    from nemo_ext.training.fit import build_task
 
     task = build_task(fitted.plan)
     model = task.model.eval()

@@ -11,9 +11,9 @@ import torch
 
 from nemo_ext.files import json_line
 from nemo_ext.stages import entry_point
-from nemo_ext.training.task import HybridTask
+from nemo_ext.training.task import Task
 
-training_step, save = HybridTask.training_step, torch.save
+training_step, save = Task.training_step, torch.save
 
 
 def noted_step(task, batch, index):
@@ -30,5 +30,5 @@ def fatal_save(content, path, *args, **kwargs):
 
 
 if __name__ == "__main__":
-    HybridTask.training_step, torch.save = noted_step, fatal_save
+    Task.training_step, torch.save = noted_step, fatal_save
     entry_point()

@@ -8,7 +8,7 @@ from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.text.vocabulary import Vocabulary
-from nemo_ext.training.fit import build_task
+from nemo_ext.training.assembly import build_task
 from tests.support import exact
 
 GENTLE = ("model.encoder.n_layers=2", "optim.lr=1e-6", "optim.min_lr=0", "trainer.max_steps=1")

@@ -6,7 +6,7 @@ from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.scoring.cer import total_errors
 from nemo_ext.training import supervisor
-from nemo_ext.training.fit import build_task
+from nemo_ext.training.assembly import build_task
 from tests.support import exact
 
 

@@ -8,7 +8,7 @@ import torch
 from nemo_ext.errors import InputError
 from nemo_ext.files import locked
 from nemo_ext.training import memory
-from nemo_ext.training.fit import build_task
+from nemo_ext.training.assembly import build_task
 from tests.support import kikitori
 
 
@@ -16,7 +16,7 @@ from tests.support import kikitori
 def probe(toy):
     recipe = toy()
     recipe.tokenizer()
-    return memory.Probe(build_task(recipe.plan).model.train(), nullcontext)
+    return memory.Probe(build_task(recipe.plan).train(), nullcontext)
 
 
 def test_all_missing_corpora_are_named_at_once(tmp_path, monkeypatch):
@@ -55,13 +55,13 @@ def test_two_commands_cannot_train_into_one_folder(toy):
 
 
 def test_the_memory_of_a_long_clip_is_foretold_from_short_ones(probe):
-    use = probe.measure()
+    use = probe.use
     foretold = (use.of(1, 30) - use.of(1, 1.28)) / memory._WORKING_FACTOR
     assert foretold == pytest.approx(probe._kept_bytes(30) - probe._kept_bytes(1.28), rel=0.15)
 
 
 def test_fitted_batches_fill_the_room_at_every_length(probe, toy):
-    use, loader = probe.measure(), toy().experiment.trainer.loader
+    use, loader = probe.use, toy().experiment.trainer.loader
     room = use.of(1, loader.max_clip_seconds) * 1.01
     limit = memory.fit_batches(probe, loader, room)
     for seconds in (2, 5, 10, 30):

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from nemo_ext.files import read_json_lines
+from nemo_ext.files import json_line, read_json_lines, write_text
 from nemo_ext.scoring.cer import total_errors
+from nemo_ext.training.accent_inputs import write_accent_inputs
 from tests.support import exact, recipe
 
 ROOT = Path(__file__).parents[2]
@@ -81,8 +82,17 @@ def test_killed_and_terminated_runs_end_like_an_unbroken_one(toy_data, tmp_path,
     assert broken.run.read_metrics() == unbroken.run.read_metrics()
 
 
-@pytest.mark.parametrize("launcher", ["lightning", "torchrun"])
-def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, toy_data, tmp_path):
+def remove_accent_labels(cuts):
+    rows = list(read_json_lines(cuts))
+    for row in rows:
+        del row["supervisions"][0]["custom"]["morae"]
+    write_text(cuts, "".join(map(json_line, rows)))
+
+
+@pytest.mark.parametrize(("launcher", "name"), [("lightning", "toy-accent"), ("torchrun", "toy")])
+def test_two_ranks_share_uneven_shards_with_an_unreadable_one(
+    launcher, name, fitted, toy_data, tmp_path
+):
     overrides = [
         *toy_data,
         f"paths.data={tmp_path / 'data'}",
@@ -92,13 +102,15 @@ def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, 
         "+data.validation.seen={corpus: synthetic, split: train, limit: 7}",
         "trainer={max_steps: 6, validate_every_steps: 3, loader: {batch_seconds: 7}}",
     ]
-    local = recipe("toy", *overrides)
+    local = recipe(name, *overrides)
     shards = local.datasets.training()["synthetic"]
     assert shards.sizes == [5, 5, 2]
+    write_accent_inputs(local.plan)
     shards.shard(2)[0].tar.write_bytes(b"")
+    remove_accent_labels(shards.folder / "shar" / "cuts.000000.jsonl.gz")
 
     make = "make", "train", "--old-file=.venv/.installed", f"BIN={Path(sys.executable).parent}"
-    make += "TRAIN=tests.training.spy", "EXPERIMENT=tests/experiment/toy.yaml"
+    make += "TRAIN=tests.training.spy", f"EXPERIMENT=tests/experiment/{name}.yaml"
     make += (f"ARGS={shlex.join([*overrides, 'stages=[train]'])}",)
     if launcher == "lightning":
         processes = [start(*make, "GPUS=2")]
@@ -112,8 +124,13 @@ def test_two_ranks_share_uneven_shards_with_an_unreadable_one(launcher, fitted, 
     dealt = [id_ for step in range(1, 7) for rank in ranks for id_ in rank[step]]
     readable = [clip.id for number in (0, 1) for clip in shards.shard(number)]
     assert sorted(dealt[:10]) == readable, "an epoch deals each clip to one rank, once"
+    unlabelled = {clip.id for clip in shards.shard(0)}
+    is_unlabelled = [
+        [bool(r[step]) and unlabelled >= {*r[step]} for r in ranks] for step in ranks[0]
+    ]
+    assert [True, False] in is_unlabelled or [False, True] in is_unlabelled
 
     recognizer, best = exact(local.run.model), local.run.read_record()["best"]
-    for name, clips in local.datasets.validation().items():
+    for split, clips in local.datasets.validation().items():
         pairs = [(clip.raw_text, recognizer.transcribe(clip.load()).text) for clip in clips]
-        assert best[f"val_cer_rnnt/{name}"] == total_errors(pairs).rate
+        assert best[f"val_cer_rnnt/{split}"] == total_errors(pairs).rate

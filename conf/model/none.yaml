@@ -1,0 +1,1 @@
+{} # for a model with no FastConformer

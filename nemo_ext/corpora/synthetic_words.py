@@ -1,0 +1,104 @@
+"""Synthetic words whose accent cannot be guessed, so that a model has to listen for it.
+
+Training words are made up. Dev and test are pairs: a real word that training never has, spoken
+twice in one voice with two accents.
+"""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyopenjtalk
+import yaml
+
+from nemo_ext.console import track
+from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.corpora.voice import Script, speak
+from nemo_ext.errors import InputError
+from nemo_ext.parallel import ordered_map
+from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus, lengthen_vowels, split_morae
+from nemo_ext.text.reading import read_aloud
+
+if TYPE_CHECKING:
+    from pyopenjtalk.types import NJDFeature
+
+WORDS = Path(__file__).with_suffix(".yaml")
+
+_N_MORAE = (2, 3, 3, 4, 4, 5)
+_WORDS_PER_CLIP = (1, 2, 3)
+_SPECIAL_SHARE = 0.25  # of the morae after an ordinary one: ン, ー or ッ
+_AFTER_GEMINATE = tuple("カキクケコサシスセソタチツテトパピプペポ")
+
+
+def read(
+    source: Path, train: int = 2000, dev: int = 60, test: int = 100, seed: int = 0
+) -> Iterator[Utterance]:
+    """Synthesise `train` clips, and so many `dev` and `test` pairs, into the folder `source`."""
+    if min(train, dev, test) < 0:
+        raise InputError("synthetic-words: the counts cannot be negative")
+    lists = yaml.safe_load(WORDS.read_bytes())
+    real = {split: {w: _plain(w) for w in lists[split].split()} for split in ("dev", "test")}
+    unseen = {"".join(morae) for words in real.values() for morae in words.values()}
+    scripts = [
+        *_pairs("test", real["test"], test, random.Random(f"test {seed}")),
+        *_pairs("dev", real["dev"], dev, random.Random(f"dev {seed}")),
+        *_made_up(train, lists["morae"].split(), unseen, random.Random(f"train {seed}")),
+    ]
+    yield from track(
+        ordered_map(partial(speak, folder=source), scripts), "Synthesising", len(scripts)
+    )
+
+
+def _pairs(
+    split: str, words: dict[str, list[str]], count: int, rng: random.Random
+) -> Iterator[Script]:
+    texts = rng.sample(sorted(words), len(words))
+    for n in range(count):
+        text, voice = texts[n % len(texts)], rng.getrandbits(32)
+        for side, accent in zip("ab", rng.sample(_accents(words[text]), 2), strict=True):
+            word, pair = _noun(words[text], accent), f"{split}-{n:04}"
+            yield Script(f"{pair}{side}", split, text, voice, {"pair": pair}, [word])
+
+
+def _made_up(
+    count: int, morae: list[str], unseen: set[str], rng: random.Random
+) -> Iterator[Script]:
+    for n in range(count):
+        words: list[NJDFeature] = []
+        n_words = rng.choice(_WORDS_PER_CLIP)
+        while len(words) < n_words:
+            word = _invent(morae, rng)
+            if "".join(word) not in unseen:
+                words.append(_noun(word, rng.choice(_accents(word))))
+        text = "".join(word["pron"] for word in words)
+        yield Script(f"train-{n:05}", "train", text, rng.getrandbits(32), words=words)
+
+
+def _invent(morae: list[str], rng: random.Random) -> list[str]:
+    kana, length = [rng.choice(morae)], rng.choice(_N_MORAE)
+    while len(kana) < length:
+        if kana[-1] == "ッ":
+            kana.append(rng.choice([m for m in morae if m.startswith(_AFTER_GEMINATE)]))
+        elif kana[-1] not in "ンー" and rng.random() < _SPECIAL_SHARE:
+            kana.append(rng.choice("ンンーーッ" if len(kana) < length - 1 else "ンー"))
+        else:
+            kana.append(rng.choice(morae))
+    return lengthen_vowels(split_morae("".join(kana)))
+
+
+def _plain(text: str) -> list[str]:
+    return lengthen_vowels([mora.removesuffix(NUCLEUS) for mora in read_aloud(text)])
+
+
+def _accents(morae: list[str]) -> list[int]:
+    """Those that can be told apart with no particle: a final accent would sound flat."""
+    return [0, *(n + 1 for n in range(len(morae) - 1) if can_bear_nucleus(morae, n))]
+
+
+def _noun(morae: list[str], accent: int) -> "NJDFeature":
+    kana = "".join(morae)
+    word: Any = pyopenjtalk.run_frontend("箸")[0]
+    word |= dict.fromkeys(("string", "orig", "read", "pron"), kana)
+    return word | {"acc": accent, "mora_size": len(morae), "chain_flag": 0}

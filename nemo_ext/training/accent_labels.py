@@ -1,0 +1,63 @@
+"""The accent heads' inventories: whatever occurs in the training data, as in the paper."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from nemo_ext.accent.spec import AccentSpec
+from nemo_ext.curation.shards import ShardSet
+from nemo_ext.errors import InputError
+from nemo_ext.settings import Experiment
+from nemo_ext.text.morae import NUCLEUS
+from nemo_ext.text.normalize import normalize_for_training
+
+_ADVICE = (
+    "Give the corpus a `morae` column or the option morae=open_jtalk, or set accent.weights.pa=0"
+)
+# The paper's sizes, to measure a model before there is any data.
+STAND_IN_LABELS = [str(n) for n in range(122)], [str(n) for n in range(2309)]
+
+
+def text_tokens(text: str) -> str:
+    """The TT head's labels: code points after NFKC, less spaces and punctuation."""
+    return normalize_for_training(text, keep_punctuation=False).replace(" ", "")
+
+
+def inventories(
+    experiment: Experiment, training: Collection[ShardSet], validation: Collection[ShardSet]
+) -> tuple[set[str], set[str]]:
+    """The morae, and the characters."""
+    assert experiment.accent is not None
+    heads, morae, characters = experiment.accent.heads, set[str](), set[str]()
+    for clip in (clip for shards in training for clip in shards):
+        morae.update(mora.removesuffix(NUCLEUS) for mora in clip.morae or () if "pa" in heads)
+        characters.update(text_tokens(clip.text) if "tt" in heads else ())
+    if "pa" in heads and not morae:
+        raise InputError(f"no training clip has accent labels. {_ADVICE}.")
+    if "pa" in heads and not any(clip.morae for shards in validation for clip in shards):
+        raise InputError(f"no validation clip has accent labels. {_ADVICE}.")
+    return morae, characters
+
+
+def accent_section(
+    experiment: Experiment, model: dict[str, Any], morae: Iterable[str], characters: Iterable[str]
+) -> dict[str, Any]:
+    config = experiment.accent
+    assert config is not None
+    if config.is_frozen:
+        from nemo_ext.accent.frozen import frozen_width
+
+        width = frozen_width(config.encoder, config.pretrained)
+    else:
+        width = model["encoder"]["d_model"]
+    return AccentSpec(
+        encoder=config.encoder,
+        pretrained=config.pretrained,
+        encoder_width=width,
+        trunk=config.trunk,
+        heads=config.heads,
+        factorised=config.factorised,
+        morae=tuple(sorted(morae)),
+        characters=tuple(sorted(characters)),
+        strategy=config.decoding,
+        pruning=experiment.fusion.pruning,
+    ).as_section()

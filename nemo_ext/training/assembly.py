@@ -1,0 +1,71 @@
+"""From a plan to the task that trains it: the model, its starting weights, and its data."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from nemo_ext.curation.tokenizer import MODEL
+from nemo_ext.engine.checkpoint import read_checkpoint
+from nemo_ext.models import hybrid
+from nemo_ext.models.initialize import calibrate, inherit
+from nemo_ext.settings import Experiment
+from nemo_ext.text.vocabulary import Vocabulary
+from nemo_ext.training.hybrid_task import HybridTask
+from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
+from nemo_ext.training.plan import Plan
+from nemo_ext.training.task import Task
+
+_CALIBRATION_BATCH = BatchLimit(30)
+_N_STANDARDISING_BATCHES = 8
+
+
+def build_task(plan: Plan) -> Any:
+    experiment = plan.experiment
+    sources = [Source(name, shards, plan.weights[name]) for name, shards in plan.training.items()]
+    torch.manual_seed(experiment.seed)
+    task = untrained_task(experiment, plan.model, plan.run.tokenizer, sources)
+    batches = task.order.batches(Position())
+    clips, _ = next(batches)  # fails here, clearly, rather than in a worker
+    if plan.parent:
+        parent = read_checkpoint(plan.parent.path)
+        tokens = task.vocabulary.tokens_in(Vocabulary(parent.tokenizer))
+        inherit(task.model, parent.weights, tokens)
+    elif experiment.optim.init == "calibrated" and experiment.has_fastconformer:
+        batch = task.collate(clips, None)
+        calibrate(task.model, batch.audio, batch.n_samples)
+    elif experiment.optim.init == "calibrated":
+        frames = []
+        for _, (clips, _) in zip(range(_N_STANDARDISING_BATCHES), batches, strict=False):
+            encoded, n_frames = task.encode(task.collate(clips, None))
+            frames += [row[:n] for row, n in zip(encoded, n_frames, strict=True)]
+        task.model.accent.standardise(torch.cat(frames))
+    task.average.restart()
+    return task
+
+
+def untrained_task(
+    experiment: Experiment, model: dict[str, Any], tokenizer: Path, sources: list[Source]
+) -> Task:
+    order = partial(
+        DataOrder, sources, experiment.trainer.loader, _CALIBRATION_BATCH, experiment.seed
+    )
+    vocabulary = None
+    if experiment.has_fastconformer:
+        vocabulary = Vocabulary((tokenizer / MODEL).read_bytes())
+    if not experiment.accent:
+        assert vocabulary is not None
+        built = hybrid.build_model(model, tokenizer)
+        return HybridTask(built, vocabulary, order(vocabulary.covers), experiment.optim)
+
+    from nemo_ext.models import accent
+    from nemo_ext.training.accent_task import AccentTask, labels_of
+
+    return AccentTask(
+        accent.build_model(model, tokenizer),
+        vocabulary,
+        order(bool, partial(labels_of, vocabulary=vocabulary)),
+        experiment.optim,
+        experiment.accent,
+    )
