@@ -51,27 +51,37 @@ def _papers_rows(
 
 def _further_rows(runs: Sequence[AccentRun], kind: Kind, placed: Sequence[Row]) -> list[Row]:
     """What the paper has no line for. Each is compared with the first of its own run."""
-    seen = {_identity(r.run, r.output) for r in placed if isinstance(r.run, AccentRun)}
+    shown = {(row.run.name, row.output) for row in placed if row.run}
+    # Text that a run borrows from another model needs no second line.
+    texts = {_text_identity(run, OWN_TEXT) for run in runs if OWN_TEXT in run.report["texts"]}
+    texts |= {
+        _text_identity(run, measure.name)
+        for run in runs
+        for measure in run.measures
+        if measure.kind == "text" and (run.name, measure) in shown
+    }
     rows: list[Row] = []
     for run in runs:
         first = None
         for measure in run.measures:
-            if measure.kind == kind and _identity(run, measure) not in seen:
-                seen.add(_identity(run, measure))
-                name = f"text of {measure.name}" if kind == "text" else measure.name
-                note = "TT head" if measure.name == OWN_TEXT else name
-                notes = "; ".join(filter(None, [note, _outside_text(run, measure)]))
-                rows.append(Row(run.name, notes, run, measure, None, first))
-                first = first or rows[-1]
+            if measure.kind != kind or (run.name, measure) in shown:
+                continue
+            note = "TT head" if kind == "text" else measure.name
+            if kind == "text" and measure.name != OWN_TEXT:
+                if (identity := _text_identity(run, measure.name)) in texts:
+                    continue
+                texts.add(identity)
+                note = f"text of {measure.name}"
+            notes = "; ".join(filter(None, [note, _outside_text(run, measure)]))
+            rows.append(Row(run.name, notes, run, measure, None, first))
+            first = first or rows[-1]
     return rows
 
 
-def _identity(run: AccentRun, output: Any) -> object:
-    """Several runs may borrow the text of one model, which needs only one line."""
-    if output.kind != "text":
-        return run.name, output
-    model = run.report["texts"][output.name]
-    bases = frozenset(run.scores[name, output].basis for name in run.sets)
+def _text_identity(run: AccentRun, name: str) -> tuple[str, frozenset[str]]:
+    """Its model, and the test sets that it was scored on."""
+    model, measure = run.report["texts"][name], Measure("text", name)
+    bases = frozenset(run.scores[set_name, measure].basis for set_name in run.sets)
     return model["sha256"] or model["hub_name"], bases
 
 

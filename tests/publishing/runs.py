@@ -9,6 +9,7 @@ from tests.support import kikitori, recipe, write, write_tone
 TOY = Path(__file__).parents[1] / "experiment" / "toy.yaml"
 QUICK = ["evaluate.lookaheads_ms=[1040]", "evaluate.device=cpu"]
 RESTRICTED = {"train": "合言葉は紫の海亀です", "test": "金庫の鍵は床下にある"}
+_MORAE = {"train": "", "test": "キ'ンコノカギ'ワユカシタニア'ル"}
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Run:
 
 def restricted_run(root, toy_data, *overrides):
     """A few steps on the toy data and a user's own list, which is also a test set."""
-    lines = ["path,text,speaker,split\n"]
+    lines = ["path,text,speaker,split,morae\n"]
     for n, (split, text) in enumerate(RESTRICTED.items()):
         write_tone(root / f"kamekichi{n}.wav", seconds=2, hertz=200 + 50 * n)
-        lines.append(f"kamekichi{n}.wav,{text},kamekichi{n},{split}\n")
+        lines.append(f"kamekichi{n}.wav,{text},kamekichi{n},{split},{_MORAE[split]}\n")
     run = Run(
         root / "run",
         [
@@ -60,6 +61,14 @@ def restricted_run(root, toy_data, *overrides):
     made.train()
     made.evaluate()
     return run
+
+
+def assert_refused(run, message, *overrides):
+    result = run.publish(*overrides)
+    assert result.exit_code == 1
+    assert message in result.stderr
+    assert not [path for path in run.path.glob("*published*") if path.is_dir()]
+    return result
 
 
 def contents(folder):

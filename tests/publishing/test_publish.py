@@ -11,20 +11,12 @@ from nemo_ext.publishing.licence import licence_limits
 from nemo_ext.publishing.model_card import model_card
 from nemo_ext.run_folder import RunFolder
 from tests.publishing.hub import TOKEN
-from tests.publishing.runs import RESTRICTED, contents, restricted_run
+from tests.publishing.runs import RESTRICTED, assert_refused, contents, restricted_run
 from tests.support import kikitori, write
 
 
 def read(path):
     return json.loads(path.read_bytes())
-
-
-def assert_refused(run, message, *overrides):
-    result = run.publish(*overrides)
-    assert result.exit_code == 1
-    assert message in result.stderr
-    assert not [path for path in run.path.glob("*published*") if path.is_dir()]
-    return result
 
 
 def test_the_folder_restores_and_reproduces_the_reported_cer(open_run, toy_data, tmp_path):

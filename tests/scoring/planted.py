@@ -1,5 +1,6 @@
 """Evaluated runs whose errors are planted, and whose reports the real code writes."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from nemo_ext.audio import AudioFile
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.scoring import hypotheses
+from nemo_ext.scoring.comparison import write_comparison
 from nemo_ext.scoring.report import write_report
 from nemo_ext.scoring.system import Condition
 from nemo_ext.settings import EvaluationSet
@@ -20,6 +22,20 @@ DEFAULT = [Condition("rnnt", 1040), Condition("ctc", 1040)]
 @cache
 def _experiment():
     return recipe("toy").experiment
+
+
+def experiment_in(folder, sets, seen=(), **evaluate):
+    base = _experiment()
+    tests = {
+        s: EvaluationSet(corpus="synthetic", split="test", held_out=s not in seen) for s in sets
+    }
+    changes = {
+        "name": folder.name,
+        "paths": base.paths.model_copy(update={"run": folder}),
+        "data": base.data.model_copy(update={"test": tests}),
+        "evaluate": base.evaluate.model_copy(update=evaluate),
+    }
+    return base.model_copy(update=changes)
 
 
 def plant(
@@ -52,15 +68,14 @@ def plant(
         }
         test_sets.append(hypotheses.TestSet.of(name, clips, conditions))
         store.save(name, "inputs", hypotheses.texts_of(clips), texts)
-    base = _experiment()
-    tests = {
-        s: EvaluationSet(corpus="synthetic", split="test", held_out=s not in seen) for s in sets
-    }
     model = model or str(write(folder / "model.nemo", folder.name))
-    changes = {
-        "name": folder.name,
-        "paths": base.paths.model_copy(update={"run": folder}),
-        "data": base.data.model_copy(update={"test": tests}),
-        "evaluate": base.evaluate.model_copy(update={"model": model, "fold_case": fold_case}),
-    }
-    write_report(base.model_copy(update=changes), test_sets, store)
+    experiment = experiment_in(folder, sets, seen, model=model, fold_case=fold_case)
+    write_report(experiment, test_sets, store)
+
+
+def compare(runs):
+    write_comparison(runs)
+    folder = runs / "report"
+    return json.loads((folder / "report.json").read_bytes()), (folder / "report.html").read_text(
+        "utf-8"
+    )

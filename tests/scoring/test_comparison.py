@@ -10,7 +10,7 @@ from nemo_ext.errors import InputError
 from nemo_ext.scoring.comparison import write_comparison
 from nemo_ext.scoring.quoted import MEAN, paper
 from nemo_ext.scoring.system import Condition
-from tests.scoring.planted import SENTENCE, SETS, plant
+from tests.scoring.planted import SENTENCE, SETS, compare, plant
 from tests.support import write
 
 # Written out again, so that a slip in the code's own table shows: (layers, scope, curation).
@@ -24,14 +24,6 @@ STUDY = {
     "r2": (1, 1, 0),
     "p4-stratified": (1, 1, 1),
 }
-
-
-def compare(runs):
-    write_comparison(runs)
-    folder = runs / "report"
-    return json.loads((folder / "report.json").read_bytes()), (folder / "report.html").read_text(
-        "utf-8"
-    )
 
 
 def cells(table, label, decoder="rnnt"):
