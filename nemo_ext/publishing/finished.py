@@ -82,6 +82,7 @@ class FinishedRun:
         wanted = {
             name: (datasets.corpora.kind(test.corpus or name), test.held_out)
             for name, test in experiment.data.test.items()
+            if test.scores_text or report is self.accent_report
         }
         if name := _first_difference(reported, wanted):
             raise InputError(f"{path} and data.test differ in {name}. {_EVALUATE}")

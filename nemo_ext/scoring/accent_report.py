@@ -123,6 +123,7 @@ def _outline(evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]]) -> 
             }
             for name in sets
             for measure, store in stores.items()
+            if measure.kind != "text" or experiment.data.test[name].scores_text
         ],
     }
 

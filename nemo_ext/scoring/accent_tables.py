@@ -81,7 +81,7 @@ def _further_rows(runs: Sequence[AccentRun], kind: Kind, placed: Sequence[Row]) 
 def _text_identity(run: AccentRun, name: str) -> tuple[str, frozenset[str]]:
     """Its model, and the test sets that it was scored on."""
     model, measure = run.report["texts"][name], Measure("text", name)
-    bases = frozenset(run.scores[set_name, measure].basis for set_name in run.sets)
+    bases = frozenset(scores.basis for (_, of), scores in run.scores.items() if of == measure)
     return model["sha256"] or model["hub_name"], bases
 
 

@@ -26,7 +26,13 @@ class RateTable:
     def __init__(self, rows: Sequence[Row], paper: Paper) -> None:
         self._paper = paper
         self.rows, self._runs = rows, [row.run for row in rows if row.run]
-        found = dict.fromkeys(name for run in self._runs for name in run.sets)
+        found = dict.fromkeys(
+            name
+            for row in rows
+            if row.run
+            for name in row.run.sets
+            if (name, row.output) in row.run.rates
+        )
         of_paper = [name for name in paper.sets if name in found]
         self.sets = list(found if found and not of_paper else paper.sets | found)
         # One list for all rows, so that their means compare.

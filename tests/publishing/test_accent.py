@@ -9,9 +9,9 @@ from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.evaluate_morae import evaluate_morae
 from nemo_ext.training.provenance import LINEAGE_KEY
-from tests.publishing.runs import RESTRICTED, assert_refused, contents
+from tests.publishing.runs import QUICK, RESTRICTED, assert_refused, contents
 from tests.scoring.heard import accent_section, load_lexicon, plant_models, write_model
-from tests.support import kikitori, write
+from tests.support import kikitori, recipe, write
 
 
 @pytest.fixture
@@ -73,3 +73,29 @@ def test_an_accent_report_that_is_not_this_models_is_refused(frozen):
     assert_refused(frozen, "test set weather has changed")
     write_model(frozen.path / "model.nemo", {"accent": accent_section(["pa"])})
     assert_refused(frozen, "accent.json is of another model")
+
+
+def test_a_trained_fastconformer_is_published_with_both_reports(
+    fitted, fitted_accent, toy_data, tmp_path
+):
+    overrides = [
+        *toy_data,
+        *QUICK,
+        f"paths.run={shutil.copytree(fitted_accent.run.path, tmp_path / 'run')}",
+        f"parent.model={fitted.run.model}",
+        *(f"~data.test.{name}" for name in ("travel", "shopping", "office", "home")),
+        "+data.test.fitted={corpus: synthetic, split: train, held_out: false}",
+        "+data.test.weather.scores_text=false",
+    ]
+    run = recipe("toy-accent", *overrides)
+    run.evaluate()
+    run.publish()
+    files = contents(run.experiment.publish.folder)
+    results = json.loads(files["evaluation/accent.json"])["results"]
+    assert [row["set"] for row in results] == ["weather"] * 4 + ["fitted"] * 5
+    assert all(row["rate"] < 0.3 for row in results[4:])
+    assert b"<polyline" in files["evaluation/accent.html"]
+    assert "evaluation/hypotheses/fitted/rnnt-1040.tsv" in files
+    for words in ("--decoder accent", "the FastConformer's encoder", "(MLER)", "RNNT 1040 ms"):
+        assert words.encode() in files["README.md"]
+    assert b"frozen" not in files["README.md"]
