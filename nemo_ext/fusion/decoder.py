@@ -6,15 +6,14 @@ from typing import Literal, get_args
 import numpy as np
 
 from nemo_ext.errors import InputError
+from nemo_ext.fusion.bounds import MAX_FRAMES, TooLargeError, require_within
 from nemo_ext.fusion.fst import openfst
-from nemo_ext.fusion.lattices import TooLargeError, reading_lattice, require_within, text_lattice
+from nemo_ext.fusion.lattices import reading_lattice, text_lattice
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.options import Pruning, Strategy
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.search import best_string
 from nemo_ext.fusion.trellis import Acceptor, Frames
-
-MAX_FRAMES = 1_250  # 50 s
 
 Outcome = Literal["greedy", "agreed", "changed", "fallback"]
 
@@ -31,7 +30,7 @@ class Decoded:
 class MoraDecoder:
     strategy: Strategy
     lexicon: Lexicon | None = None
-    pruning: Pruning = Pruning()  # noqa: RUF009 (it is frozen)
+    pruning: Pruning = Pruning()
 
     def __post_init__(self) -> None:
         if self.strategy not in (known := get_args(Strategy)):

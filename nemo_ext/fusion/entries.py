@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,27 @@ from nemo_ext.fusion.rules import Role, parse_accents
 
 _N_COLUMNS = 33
 _FILE_PATTERNS = ("lex*.csv", "lex*.csv.xz")
+_FORMAL_NOUNS = {*"こと 事 もの 物 とき 時 ため 為 ところ わけ はず ほう 方 まま うち".split()}
 _ADJECTIVAL_AUXILIARIES = ("ナイ", "タイ", "ラシイ")
+
+# UniDic's costs assume its matrix of costs between words, which lex.csv lacks. These stand in for
+# each kind's usual share of it, and were chosen on the ITA and ROHAN sentences.
+_SURCHARGES = {
+    "感動詞": 5000,
+    "記号": 4000,
+    "接続詞": 3000,
+    "固有名詞": 2000,
+    "終助詞": 2000,
+    "語幹": 2000,
+    "助詞": -1000,
+    "動詞": -1500,
+    "形容詞": -1500,
+    "接尾辞": -2000,
+    "助動詞": -4000,
+}
+# For words that are mostly met as chance pieces of longer ones.
+_PIECE_SURCHARGE = 3000
+_SHORT_HIRAGANA, _KATAKANA = re.compile("[ぁ-ゖ]{1,2}"), re.compile("[ァ-ー]+")
 
 
 class Entry(NamedTuple):
@@ -21,6 +42,7 @@ class Entry(NamedTuple):
     role: Role = Role.NOUN
     connection: str = ""  # aConType
     modification: str = ""  # aModType
+    cost: int = 0  # UniDic's: the higher, the rarer
 
 
 def find_unidic(source: Path) -> Path:
@@ -48,22 +70,33 @@ def read_unidic(path: Path) -> Iterator[Entry]:
                         f"{path}, line {rows.line_num}: {len(row)} columns, but the lex.csv of "
                         f"UniDic 3.1 or later has {_N_COLUMNS}"
                     )
-                role = role_of(row[4], row[5], row[8])
-                yield Entry(row[0], row[13], parse_accents(row[28]), role, row[29], row[30])
-    except (UnicodeError, csv.Error, lzma.LZMAError, EOFError) as error:
+                role = role_of(row[0], row[4], row[5], row[8])
+                yield Entry(
+                    row[0], row[13], parse_accents(row[28]), role, row[29], row[30], _cost(row)
+                )
+    except (ValueError, csv.Error, lzma.LZMAError, EOFError) as error:
         raise InputError(f"{path}: not a whole UTF-8 CSV file ({error})") from None
 
 
-def role_of(part_of_speech: str, subclass: str, conjugation: str) -> Role:
+def _cost(row: list[str]) -> int:
+    surface, _, _, cost, part_of_speech, subclass, _, _, _, form = row[:10]
+    kinds = [part_of_speech, subclass, form.partition("-")[0]]
+    is_fragment = part_of_speech == "名詞" and _SHORT_HIRAGANA.fullmatch(surface)
+    is_piecemeal = (is_fragment and surface not in _FORMAL_NOUNS) or _KATAKANA.fullmatch(surface)
+    surcharge = sum(_SURCHARGES.get(kind, 0) for kind in kinds)
+    return int(cost) + surcharge + _PIECE_SURCHARGE * bool(is_piecemeal)
+
+
+def role_of(surface: str, part_of_speech: str, subclass: str, conjugation: str) -> Role:
     """From the names that UniDic and Open JTalk give to parts of speech."""
-    is_light = subclass.startswith("非自立")
+    is_light = subclass.startswith(("非自立", "助動詞語幹"))
     match part_of_speech:
         case "名詞" if subclass in ("数詞", "数"):
             return Role.NUMERAL
         case "名詞" if subclass == "接尾":
             return Role.SUFFIX
         case "名詞" | "代名詞" | "形状詞":
-            return Role.NOUN
+            return Role.LIGHT_NOUN if is_light or surface in _FORMAL_NOUNS else Role.NOUN
         case "動詞":
             return Role.LIGHT_VERB if is_light else Role.VERB
         case "形容詞":
@@ -73,7 +106,7 @@ def role_of(part_of_speech: str, subclass: str, conjugation: str) -> Role:
         case "助動詞":
             return Role.AUXILIARY
         case "助詞":
-            return Role.PARTICLE
+            return Role.GENITIVE if surface == "の" and subclass != "準体助詞" else Role.PARTICLE
         case "接頭辞" | "接頭詞":
             return Role.PREFIX
         case "接尾辞":

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,9 @@ ARC = np.dtype([("input", "<i4"), ("output", "<i4"), ("weight", "<f4"), ("target
 _STATE = np.dtype([("final", "<f4"), ("first", "<u4"), ("n_arcs", "<u4"), ("n_epsilons", "<u4", 2)])
 _HEADER = struct.Struct("<ii5si3siiQqqq")
 _MAGIC, _FILE_VERSION = 2125659606, 2
-_EXPANDED, _INPUT_SORTED, _OUTPUT_SORTED = 1, 1 << 28, 1 << 30
+_EXPANDED, _SORTED = 1, {"input": 1 << 28, "output": 1 << 30}  # property bits
 
+Side = Literal["input", "output"]
 Row = tuple[int, int, int, float, int]  # source, then the fields of ARC
 
 
@@ -79,10 +80,10 @@ class Graph:
             self.start,
         )
 
-    def to_bytes(self) -> bytes:
-        """An OpenFst file, with arcs sorted by input as composition needs."""
+    def to_bytes(self, sorted_by: Side = "input") -> bytes:
+        """An OpenFst file, with each state's arcs sorted as composition needs."""
         n_states = len(self.finals)
-        order = (self.sources.astype(np.int64) << 32 | self.arcs["input"]).argsort(kind="stable")
+        order = (self.sources.astype(np.int64) << 32 | self.arcs[sorted_by]).argsort(kind="stable")
         states = np.empty(n_states, _STATE)
         states["final"] = self.finals
         states["n_arcs"] = counts = np.bincount(self.sources, minlength=n_states)
@@ -91,15 +92,15 @@ class Graph:
             silent = self.sources[self.arcs[side] == EPSILON]
             states["n_epsilons"][:, n] = np.bincount(silent, minlength=n_states)
         is_acceptor = np.array_equal(self.arcs["input"], self.arcs["output"])
-        properties = _EXPANDED | _INPUT_SORTED | _OUTPUT_SORTED * is_acceptor
+        properties = _EXPANDED | (sum(_SORTED.values()) if is_acceptor else _SORTED[sorted_by])
         header = _HEADER.pack(
             *(_MAGIC, 5, b"const", 3, b"log", _FILE_VERSION, 0, properties),
             *(self.start, n_states, len(order)),
         )
         return b"".join([header, states.data, self.arcs.take(order).data])
 
-    def to_fst(self) -> Fst:
-        return openfst().Fst.read_from_string(self.to_bytes())
+    def to_fst(self, sorted_by: Side = "input") -> Fst:
+        return openfst().Fst.read_from_string(self.to_bytes(sorted_by))
 
 
 def only_final(state: int, n_states: int) -> NDArray[np.float32]:

@@ -44,17 +44,29 @@ class Step(NamedTuple):
     after: int
 
 
-_NOUN, _VERB, _ADJECTIVE, _OTHER = "名詞", "動詞", "形容詞", "助詞"
+_NOUN, _NUMERAL, _VERB, _ADJECTIVE, _PARTICLE, _OTHER = "名詞 数 動詞 形容詞 助詞 他".split()
 # How far back from a host's last mora the next word's rule can put the nucleus.
-_REACH = {_NOUN: (0,), _OTHER: (0,), _VERB: (0, 1), _ADJECTIVE: (0, 1, 2)}
+_REACH = {
+    _NOUN: (0,),
+    _NUMERAL: (0,),
+    _PARTICLE: (0,),
+    _OTHER: (0,),
+    _VERB: (0, 1),
+    _ADJECTIVE: (0, 1, 2),
+}
+_NOMINAL = (_NOUN, _NUMERAL)
+# UniDic writes F rules for three hosts. The others take the rules of these; by default, of nouns.
+_STAND_INS = {"": (_NOUN, _VERB), _VERB: (), _ADJECTIVE: ()}
 _PREFIXES = ("P1", "P2", "P4", "P6", "P13", "P14")
 _HOSTS = {
-    **dict.fromkeys((Role.NOUN, Role.NUMERAL, Role.SUFFIX), _NOUN),
+    **dict.fromkeys((Role.NOUN, Role.LIGHT_NOUN, Role.SUFFIX), _NOUN),
+    **dict.fromkeys((Role.PARTICLE, Role.GENITIVE), _PARTICLE),
+    Role.NUMERAL: _NUMERAL,
     **dict.fromkeys((Role.VERB, Role.LIGHT_VERB, Role.AUXILIARY), _VERB),
     **dict.fromkeys((Role.ADJECTIVE, Role.LIGHT_ADJECTIVE, Role.ADJECTIVAL_AUXILIARY), _ADJECTIVE),
 }
-_BOUND = (Role.PARTICLE, Role.AUXILIARY, Role.ADJECTIVAL_AUXILIARY)
-_LIGHT = (Role.LIGHT_VERB, Role.LIGHT_ADJECTIVE)
+_BOUND = (Role.PARTICLE, Role.GENITIVE, Role.AUXILIARY, Role.ADJECTIVAL_AUXILIARY)
+_LIGHT = (Role.LIGHT_NOUN, Role.LIGHT_VERB, Role.LIGHT_ADJECTIVE)
 
 # At the start, and after an unknown word, anything may follow.
 _OPEN = Junction("")
@@ -69,6 +81,7 @@ JUNCTIONS = [
 ]
 _INDEX = {junction: n for n, junction in enumerate(JUNCTIONS)}
 
+_MAX_COUNTER_MORAE = 3
 _STRONG, _WEAK, _EITHER = "S", "W", "E"
 
 
@@ -86,7 +99,7 @@ def steps_of(entry: Entry, morae: list[str], combine_accents: bool) -> frozenset
     if not combine_accents:
         return _listed(entry.accents, len(morae))
     strengths = _strengths(entry.pronunciation, morae)
-    return _combined(strengths, entry.accents, *entry[3:])
+    return _combined(strengths, entry.accents, entry.role, entry.connection, entry.modification)
 
 
 def unknown_steps(nuclei: range, combine_accents: bool) -> frozenset[Step]:
@@ -104,11 +117,11 @@ def _listed(accents: tuple[int, ...], n_morae: int) -> frozenset[Step]:
 
 
 def _strengths(pronunciation: str, morae: list[str]) -> str:
-    """A nucleus moves left off ー, ン and ッ, and may move off a diphthong's second half."""
+    """A nucleus moves left off ー, ン and ッ, and may move off the イ of a diphthong."""
     strengths, position = "", 0
     for mora in morae:
-        kana = pronunciation[position]
-        strengths += _WEAK if kana in "ーンッ" else _EITHER if kana in "イウ" else _STRONG
+        is_weak = pronunciation[position] in "ーンッ"
+        strengths += _WEAK if is_weak else _EITHER if mora == "イ" and position else _STRONG
         position += len(mora)
     return strengths
 
@@ -122,41 +135,71 @@ def _combined(
 
 
 def _steps(word: _Word) -> Iterator[Step]:
-    openings = [way for nucleus in _alone(word) for way in _write(word, Mark.NONE, nucleus)]
     for n, before in enumerate(JUNCTIONS):
-        may_open = before.may_end and (word.role not in _BOUND or before is _OPEN)
-        ways = openings * may_open
-        for nucleus in _joined(word, before):
-            ways += _write(word, before.mark, nucleus)
+        joined = _attached(word, before) if word.role in _BOUND else _compounded(word, before)
+        ways = [way for nucleus in joined for way in _write(word, before.mark, nucleus)]
+        for nucleus in _opening(word, before) if before.may_end else ():
+            ways += _write(word, Mark.NONE, nucleus)
         yield from (Step(n, marked, _INDEX[after]) for marked, after in ways)
 
 
+def _opening(word: _Word, before: Junction) -> Iterator[Nucleus]:
+    """The word's accents if it starts a new phrase here."""
+    drops_accent = word.role is Role.GENITIVE and before.mark is Mark.NONE_FOR_LAST
+    if word.role not in _BOUND or before is _OPEN or drops_accent:
+        yield from _alone(word)
+    elif before.mark is Mark.RIGHT and len(word.strengths) > 1:
+        # です or まで may be given the accent that an earlier nucleus would have removed.
+        after_flat = _attached(word, Junction(before.host))
+        yield from (nucleus for nucleus in after_flat if isinstance(nucleus, int) and nucleus > 0)
+
+
 def _alone(word: _Word) -> Iterator[Nucleus]:
-    """The word's accents at the start of a phrase."""
+    """The word's accents with nothing before it."""
     nucleus = inflect(word.accent or Accent.FLAT, word.modification, len(word.strengths), True)
     yield max(nucleus, 1) if isinstance(nucleus, int) else nucleus
     if word.role is Role.PREFIX:
         yield 1  # UniDic lists none, but 各 and 全 are often phrases by themselves
 
 
-def _joined(word: _Word, before: Junction) -> Iterator[Nucleus]:
-    """The phrase's accents if the word continues it."""
-    rules, n_morae = parse_connection(word.connection), len(word.strengths)
-    host = before.host or _NOUN
-    if word.role in _BOUND:
-        fallback = rules.get(_NOUN if host == _OTHER else "", rules.get("", Rule("F1")))
-        if host not in _PREFIXES:
-            nucleus = rules.get(host, fallback).apply(before.is_accented, word.accent)
-            yield inflect(nucleus, word.modification, n_morae, False)
+def _attached(word: _Word, before: Junction) -> Iterator[Nucleus]:
+    """The phrase's accents once a particle or an auxiliary has joined it."""
+    if before.host in _PREFIXES:
         return
-    own_host = _HOSTS.get(word.role)
-    if host in _PREFIXES and own_host == _NOUN:
-        # After a prefix, a final accent counts as none.
-        yield Rule(host).apply(before.is_accented, word.accent * (word.accent < n_morae))
-    elif "" in rules and (host == own_host or (host == _VERB and word.role is Role.SUFFIX)):
-        nucleus = rules[""].apply(before.is_accented, word.accent)
+    rules = parse_connection(word.connection)
+    hosts = (before.host, *_STAND_INS.get(before.host, (_NOUN,)), "")
+    found = [rules[host] for host in hosts if host in rules]
+    is_conjugated = before.host in (_VERB, _ADJECTIVE)
+    needs_verb = _HOSTS[word.role] != _PARTICLE and rules and not is_conjugated
+    if not found and not needs_verb:
+        found.append(Rule("F1"))
+    if before.host == _PARTICLE and word.role is Role.PARTICLE:
+        found.append(Rule("F2"))  # に'は, から'も: UniDic has no rules for this
+    for rule in found:
+        nucleus = rule.apply(before.is_accented, word.accent)
+        yield inflect(nucleus, word.modification, len(word.strengths), False)
+
+
+def _compounded(word: _Word, before: Junction) -> Iterator[Nucleus]:
+    """The phrase's accents once any other word has joined it."""
+    n_morae, host, own_host = len(word.strengths), before.host or _NOUN, _HOSTS.get(word.role)
+    if host in _PREFIXES:
+        if own_host in _NOMINAL:
+            # After a prefix, a final accent counts as none.
+            yield Rule(host).apply(before.is_accented, word.accent * (word.accent < n_morae))
+        return
+    compounds = (
+        (host in _NOMINAL and own_host in _NOMINAL)
+        or (host == _VERB and own_host in (_VERB, _ADJECTIVE))
+        or (host in (_VERB, _ADJECTIVE) and word.role is Role.SUFFIX)
+    )
+    if compounds and (rule := parse_connection(word.connection).get("")):
+        nucleus = rule.apply(before.is_accented, word.accent)
         yield inflect(nucleus, word.modification, n_morae, False)
-    if word.role in _LIGHT and before.is_accented and host not in _PREFIXES:
+    if host == _NUMERAL and own_host in _NOMINAL and n_morae <= _MAX_COUNTER_MORAE:
+        # Numbers and counters follow tables that UniDic does not hold. These are their patterns.
+        yield from (Accent.FLAT, 0, word.accent or n_morae)
+    if word.role in _LIGHT and before.is_accented:
         yield Accent.KEPT
 
 

@@ -1,28 +1,16 @@
 """From the heads' outputs to lattices of bounded size."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nemo_ext.fusion.bounds import MAX_TEXT_ARCS, MAX_TEXT_TRIGRAMS, MAX_WORD_STATES, require_within
 from nemo_ext.fusion.fst import EPSILON, Graph, Row, chain, only_final, without_epsilons
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.symbols import character_label, spoken_characters
-
-# Each is checked before the step whose work it limits.
-MAX_TEXT_ARCS = 4_000
-MAX_TEXT_TRIGRAMS = 100_000  # paths of three characters, each of which may enter the lexicon
-MAX_WORD_STATES = 30_000
-
-
-class TooLargeError(Exception):
-    """Going on would take more time or memory than an utterance is allowed."""
-
-
-def require_within(size: float, limit: int) -> None:
-    if size > limit:
-        raise TooLargeError
 
 
 def survivors(posterior: Posterior, beam: float) -> NDArray[np.bool_]:
@@ -50,9 +38,7 @@ def text_lattice(text: Posterior | str, beam: float) -> Graph:
 
 def reading_lattice(text: Graph, lexicon: Lexicon) -> Graph:
     """L' without epsilons, and likewise not determinised."""
-    tagged = lexicon.tagged(text)
-    require_within(tagged.num_states(), MAX_WORD_STATES)
-    return Graph.of_fst(lexicon.accented(tagged).rmepsilon())
+    return Graph.of_fst(lexicon.read(text, MAX_WORD_STATES).rmepsilon())
 
 
 def _collapsed(posterior: Posterior, beam: float) -> Graph:
@@ -69,7 +55,7 @@ def _collapsed(posterior: Posterior, beam: float) -> Graph:
         costs[frame][column] = -log_prob
     rows: list[Row] = []
     states, n_states = {blank: 0}, 1
-    for now, following in zip(costs, costs[1:], strict=False):
+    for now, following in pairwise(costs):
         require_within(len(rows) + len(states) * len(now), 4 * MAX_TEXT_ARCS)
         targets: dict[int, int] = {}
         for column, cost in now.items():

@@ -1,12 +1,15 @@
 """A built lexicon: texts in, their accented readings out."""
 
 from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from nemo_ext.fusion.bounds import require_within
 from nemo_ext.fusion.fst import Fst, Graph, openfst
+from nemo_ext.fusion.segmentation import plausible_words
 from nemo_ext.fusion.stored import StoredLexicon
 from nemo_ext.fusion.transducers import WordCompiler, accent_graph
 from nemo_ext.fusion.unknown import with_unknown_words
@@ -17,6 +20,7 @@ from nemo_ext.fusion.user_dictionary import read_user_dictionary
 class Lexicon:
     words: Fst
     accents: Fst
+    combine_accents: bool
     unknown_words: bool
 
     @classmethod
@@ -28,16 +32,19 @@ class Lexicon:
         if user_dictionary is not None:
             stored = _with_user_words(stored, user_dictionary)
         accents = accent_graph(stored.steps, stored.morae).to_fst()
-        return cls(library.Fst.read_from_string(stored.words), accents, unknown_words)
+        words = library.Fst.read_from_string(stored.words)
+        return cls(words, accents, stored.combine_accents, unknown_words)
 
-    def tagged(self, text: Graph) -> Fst:
-        """The words of an acceptor of characters, before accents are set."""
+    def read(self, text: Graph, max_states: float = inf) -> Fst:
+        """From an acceptor of characters, one of morae, with epsilons and perhaps ANY_MORA."""
+        library = openfst()
         text = with_unknown_words(text) if self.unknown_words else text
-        return openfst().compose(text.to_fst(), self.words).project("output").arcsort("olabel")
-
-    def accented(self, tagged: Fst) -> Fst:
-        """An acceptor of morae, with epsilons. An unknown character leaves ANY_MORA in it."""
-        return openfst().compose(tagged, self.accents).project("output")
+        if self.combine_accents:
+            tagged = plausible_words(text, self.words, max_states)
+        else:
+            tagged = library.compose(text.to_fst(), self.words).project("output").arcsort("olabel")
+            require_within(tagged.num_states(), max_states)
+        return library.compose(tagged, self.accents).project("output")
 
 
 def _with_user_words(stored: StoredLexicon, path: Path) -> StoredLexicon:

@@ -28,7 +28,7 @@ def closest_reading(
     steps = characters.sources
     skips = Graph.of_columns((steps, EPSILON, EPSILON, _SKIP_COST, steps + 1), characters.finals)
     for texts in (characters, characters.plus(skips)):
-        weighted = Graph.of_fst(known.accented(known.tagged(texts)))
+        weighted = Graph.of_fst(known.read(texts))
         if len(weighted.finals):
             break
     arcs = weighted.arcs.copy()

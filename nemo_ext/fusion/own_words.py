@@ -53,7 +53,7 @@ def _phrases(text: str) -> Iterator[tuple[list[Entry], int]]:
             surface, pronunciation = last.surface + surface, last.pronunciation + pronunciation
             words.append(last._replace(surface=surface, pronunciation=pronunciation))
             continue
-        role = role_of(word["pos"], word["pos_group1"], word["ctype"])
+        role = role_of(surface, word["pos"], word["pos_group1"], word["ctype"])
         words.append(Entry(surface, pronunciation, (accent,), role, word["chain_rule"]))
     if words:
         yield words, phrase_accent

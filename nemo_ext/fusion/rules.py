@@ -14,16 +14,18 @@ class Role(StrEnum):
     """A part of speech, as finely as accent combination needs it."""
 
     NOUN = auto()
+    LIGHT_NOUN = auto()  # may lean on the word before it and lose its accent, as こと does
     NUMERAL = auto()
     SUFFIX = auto()
     PREFIX = auto()
     VERB = auto()
-    LIGHT_VERB = auto()  # may lean on the word before it, as いる does in 見ている
+    LIGHT_VERB = auto()
     ADJECTIVE = auto()
     LIGHT_ADJECTIVE = auto()
     AUXILIARY = auto()
     ADJECTIVAL_AUXILIARY = auto()
     PARTICLE = auto()
+    GENITIVE = auto()  # の, which may remove a nucleus from the mora before it
     OTHER = auto()
 
 

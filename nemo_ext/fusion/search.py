@@ -129,7 +129,7 @@ class _Search:
         return chosen[is_spare.argsort(kind="stable")[: self._width]]
 
     def _align(self, ready: Floats, columns: Indices, first: int) -> tuple[Floats, Floats]:
-        """CTC's forward weights after each frame from `first`, for morae that start when `ready`."""
+        """CTC's forward weights after each frame from `first`, for morae begun when `ready`."""
         staying = self._morae[columns, first:]
         in_mora = np.zeros_like(staying)
         in_mora[:, : ready.shape[1]] = ready

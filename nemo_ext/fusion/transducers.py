@@ -6,8 +6,9 @@ however many accents it can take.
 """
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +19,12 @@ from nemo_ext.fusion.junctions import JUNCTIONS, Step, steps_of
 from nemo_ext.fusion.symbols import ACCENTED, FIRST_TAG, mora_label, spelling
 from nemo_ext.text.morae import split_morae
 
-# With combination, kana can be cut into short words in very many ways, whose weights would add
-# up and outvote the real words. In nats.
-WORD_COST = 3.0
+# Added to each word's cost, in UniDic's units, so that fewer and longer words are preferred.
+WORD_COST = 4000
 
 _ROOT = 0
 
+Costs = dict[frozenset[Step], int]
 StepTable = NDArray[np.int32]  # rows of a tag, then the fields of a Step
 
 
@@ -44,18 +45,26 @@ class WordCompiler:
 
     def add_entries(self, entries: Iterable[Entry], combine_accents: bool) -> int:
         """Returns how many words they gave. Those with no katakana pronunciation give none."""
-        # Rows that differ only in grammar become one path, since weights of equal paths add up.
-        words: dict[tuple[str, str], frozenset[Step]] = {}
+        spellings: dict[str, dict[str, Costs]] = defaultdict(dict)
         for entry in entries:
             morae, sounds = _pronounce(entry.pronunciation)
             if morae and (characters := spelling(entry.surface)):
+                costs = spellings[characters].setdefault(sounds, {})
                 steps = steps_of(entry, morae, combine_accents)
-                known = words.setdefault((characters, sounds), steps)
-                if known is not steps:
-                    words[characters, sounds] = _union(known, steps)
-        for (characters, sounds), steps in words.items():
-            self.add(map(ord, characters), sounds, steps, WORD_COST * combine_accents)
-        return len(words)
+                costs[steps] = min(entry.cost, costs.get(steps, entry.cost))
+        for characters, readings in spellings.items():
+            least = min(min(costs.values()) for costs in readings.values())
+            for sounds, costs in readings.items():
+                if combine_accents:
+                    # Halfway to the commonest reading: choosing one is mostly left to the speech.
+                    discount = (min(costs.values()) - least) // 2
+                    paths = {steps: WORD_COST + cost - discount for steps, cost in costs.items()}
+                else:
+                    # One path, since the weights of equal paths would add up.
+                    paths = {reduce(frozenset.union, costs): 0}
+                for steps, cost in paths.items():
+                    self.add(map(ord, characters), sounds, steps, cost)
+        return len(spellings)
 
     def add(self, inputs: Iterable[int], sounds: str, steps: frozenset[Step], cost: float) -> None:
         """`sounds` has mora labels as its code points, which makes a compact key."""
@@ -120,8 +129,3 @@ def _pronounce(pronunciation: str) -> tuple[list[str], str]:
     except ValueError:
         morae = []
     return morae, sounds_of(morae)
-
-
-@lru_cache(maxsize=1 << 16)
-def _union(first: frozenset[Step], second: frozenset[Step]) -> frozenset[Step]:
-    return first if second <= first else first | second

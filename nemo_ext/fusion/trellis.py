@@ -11,12 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nemo_ext.fusion.bounds import MAX_CELLS, require_within
 from nemo_ext.fusion.fst import Graph
-from nemo_ext.fusion.lattices import require_within, survivors
+from nemo_ext.fusion.lattices import survivors
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.symbols import ANY_MORA, FIRST_TAG, mora_label
-
-MAX_CELLS = 20_000_000  # frames times arcs
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

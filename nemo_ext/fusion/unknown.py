@@ -12,11 +12,12 @@ import numpy as np
 
 from nemo_ext.fusion.fst import Graph
 from nemo_ext.fusion.junctions import unknown_steps
+from nemo_ext.fusion.segmentation import UNKNOWN_WORD
 from nemo_ext.fusion.symbols import ANY_MORA, SPELT_OUT, UNKNOWN_CHARACTER
 from nemo_ext.fusion.transducers import WordCompiler, sounds_of
 from nemo_ext.text.morae import split_morae, to_katakana
 
-# In nats, for each mora of kana and for each other character.
+# In nats, for each kana and for each other character.
 KANA_COST = 8.0
 CHARACTER_COST = 12.0
 MAX_MORAE_PER_CHARACTER = 3
@@ -38,9 +39,10 @@ def pronunciations(katakana: str) -> list[str]:
 
 
 def add_unknown_words(compiler: WordCompiler, combine_accents: bool) -> None:
+    cost = UNKNOWN_WORD * combine_accents
     for n_morae in range(1, MAX_MORAE_PER_CHARACTER + 1):
         steps = unknown_steps(range(1), combine_accents)
-        compiler.add([UNKNOWN_CHARACTER], chr(ANY_MORA) * n_morae, steps, CHARACTER_COST)
+        compiler.add([UNKNOWN_CHARACTER], chr(ANY_MORA) * n_morae, steps, cost)
     kana = [chr(code) for code in range(ord("ァ"), ord("ヴ") + 1)]
     for first, small, long in product(kana, ("", *"ァィゥェォャュョヮ"), ("", *"ーウイ")):
         written = first + small + long
@@ -49,13 +51,14 @@ def add_unknown_words(compiler: WordCompiler, combine_accents: bool) -> None:
             morae = split_morae(spoken)
             steps = unknown_steps(range(2), combine_accents)
             inputs = [SPELT_OUT + ord(character) for character in written]
-            compiler.add(inputs, sounds_of(morae), steps, KANA_COST * len(morae))
+            compiler.add(inputs, sounds_of(morae), steps, cost)
 
 
 def with_unknown_words(text: Graph) -> Graph:
     """Beside each arc of a text acceptor, one that leads into the path for unknown words."""
     arcs = text.arcs.copy()
     arcs["input"] = arcs["output"] = np.fromiter(map(_label, arcs["input"].tolist()), np.int32)
+    arcs["weight"] += np.where(arcs["input"] == UNKNOWN_CHARACTER, CHARACTER_COST, KANA_COST)
     return text.plus(Graph(text.sources, arcs, text.finals))
 
 

@@ -1,0 +1,16 @@
+"""Limits on the work for one utterance. Each is checked before the step that it protects."""
+
+MAX_FRAMES = 1_250  # 50 s
+MAX_TEXT_ARCS = 4_000
+MAX_TEXT_TRIGRAMS = 100_000  # paths of three characters, each of which may enter the lexicon
+MAX_WORD_STATES = 100_000
+MAX_CELLS = 20_000_000  # frames times arcs of readings
+
+
+class TooLargeError(Exception):
+    """Going on would take more time or memory than an utterance is allowed."""
+
+
+def require_within(size: float, limit: float) -> None:
+    if size > limit:
+        raise TooLargeError
