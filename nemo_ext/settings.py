@@ -83,14 +83,18 @@ class TrainingSet(Dataset):
         return self
 
 
-class EvaluationSet(Dataset):
+class ValidationSet(Dataset):
+    scores_text: bool = True  # false for a set that is only for the accent heads' morae
+
+
+class EvaluationSet(ValidationSet):
     held_out: bool = True  # false for a set that is meant to be trained on as well
 
 
 class Data(Section):
     corpora: dict[Name, Corpus]
     train: dict[Name, TrainingSet]
-    validation: dict[Name, Dataset]
+    validation: dict[Name, ValidationSet]
     test: dict[Name, EvaluationSet]
     size_exponent: NonNegativeFloat
 
@@ -132,6 +136,7 @@ class Parent(Section):
 class Accent(Section):
     encoder: Encoder
     pretrained: str | None
+    train_encoder: bool
     trunk: Trunk
     factorised: bool
     weights: dict[Head, NonNegativeFloat]
@@ -154,6 +159,8 @@ class Accent(Section):
             raise ValueError("weights must be above 0 for pa or tt")
         if self.is_frozen != bool(self.pretrained):
             raise ValueError("pretrained names a frozen encoder; a FastConformer is parent.model")
+        if self.is_frozen and self.train_encoder:
+            raise ValueError("train_encoder is for a FastConformer")
         if not self.is_frozen and (self.stored_views or self.trunk.kind != "conv"):
             raise ValueError("a FastConformer takes a conv trunk, and no stored_views")
         return self
@@ -276,6 +283,10 @@ class Experiment(Section):
     publish: Publish
 
     @property
+    def trains_text(self) -> bool:
+        return not self.accent or self.accent.train_encoder
+
+    @property
     def has_fastconformer(self) -> bool:
         return not (self.accent and self.accent.is_frozen)
 
@@ -286,4 +297,8 @@ class Experiment(Section):
                 raise ValueError("parent.model and optim.decay=noam are for a FastConformer")
             if self.accent.stored_views and self.trainer.loader.join_share:
                 raise ValueError("accent.stored_views needs trainer.loader.join_share=0")
+        elif not self.trains_text and not (self.parent.model and self.parent.tokenizer == "keep"):
+            raise ValueError(
+                "accent heads go on a trained model: set parent.model, and keep its tokenizer"
+            )
         return self

@@ -168,7 +168,9 @@ class Recipe:
             raise InputError("data.test names no test set")
         if config.decoders:
             store = HypothesisStore(self.run.hypotheses)
-            test_sets = decode_test_sets(config, self.datasets.test(), store)
+            chosen = self.experiment.data.test
+            sets = {name: s for name, s in self.datasets.test().items() if chosen[name].scores_text}
+            test_sets = decode_test_sets(config, sets, store)
             write_report(self.experiment, test_sets, store)
         if config.morae or (self.experiment.accent and Path(config.model) == self.run.model):
             from nemo_ext.scoring.evaluate_morae import evaluate_morae

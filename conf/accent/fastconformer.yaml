@@ -1,8 +1,10 @@
-# The same heads on the streaming ASR model, which goes on training beside them.
+# The same heads on the streaming ASR model.
 defaults: [paper, _self_]
 
 encoder: fastconformer
 pretrained: null
-trunk: {kind: conv, width: 256, n_layers: 4, kernel: 7, feed_forward: 1024, dropout: 0.1}
+train_encoder: false # true goes on training the ASR model too, which can cost its text
+# The morae come 4 x 2 frames, or 320 ms, after the text would.
+trunk: {kind: conv, width: 384, n_layers: 4, kernel: 7, lookahead: 2, feed_forward: 1536, dropout: 0.1}
 factorised: true
-augment: {time_masks: 0, frequency_masks: 0} # it has NeMo's SpecAugment
+augment: {time_masks: 0, frequency_masks: 0}

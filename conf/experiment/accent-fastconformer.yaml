@@ -9,7 +9,6 @@ stages: [train, evaluate]
 schedule: accent
 parent:
   model: ${paths.runs}/finetune/model.nemo
-optim: {lr: 2.0e-4} # the peak of its fine-tuning
 trainer:
   loader: {max_batch_clips: 128}
 data:

@@ -11,13 +11,12 @@ stages: [train, lexicon, evaluate, export, publish]
 schedule: accent
 parent:
   model: ${paths.runs}/model.nemo
-model:
-  decoder: {prednet: {dropout: 0.3}}
 accent:
-  trunk: {width: 96, n_layers: 3, feed_forward: 192, dropout: 0.0}
+  trunk: {width: 96, n_layers: 3, feed_forward: 192, dropout: 0.15}
+  augment: {speeds: [0.9, 0.95, 1.0, 1.05, 1.1], frequency_masks: 1, frequency_share: 0.15}
   pitch_tracker: dio # Harvest would take longer than the rest of the demo
   decoding: fusion
-optim: {lr: 3.0e-3, warmup_steps: 100}
+optim: {lr: 4.0e-3, warmup_steps: 50, weight_decay: 0.05, ema_decay: 0.99}
 trainer:
   max_steps: 3000
   loader: {join_share: 0.3}
@@ -32,9 +31,9 @@ data:
     synthetic: {cer_below: 0.2, weight: 0.25}
     synthetic-words: {split: train, weight: 0.75}
   validation:
-    pairs: {corpus: synthetic-words, split: dev}
+    pairs: {corpus: synthetic-words, split: dev, scores_text: false}
   test:
-    pairs: {corpus: synthetic-words, split: test}
+    pairs: {corpus: synthetic-words, split: test, scores_text: false}
 evaluate:
   morae:
     greedy: {strategy: greedy}

@@ -38,8 +38,8 @@ class Augment:
             for _ in range(self.frequency_masks):
                 low, high = _span(mel[-1], self.frequency_share, rng)
                 spectrum[(low <= mel) & (mel < high)] = 0
-            samples = np.fft.irfft(spectrum, len(samples))
-        samples = samples.astype(np.float32)  # a copy
+            samples = np.fft.irfft(spectrum, len(samples)).astype(np.float32)
+        samples = samples.copy()
         for _ in range(self.time_masks):
             low, high = _span(len(samples), self.time_share, rng)
             samples[round(low) : round(high)] = 0

@@ -25,7 +25,7 @@ class Heads(nn.Module):
             "tt": len(spec.characters) + 1,
             "fo": N_PITCH_CLASSES,
         }
-        layers = {name: nn.Linear(spec.trunk.width, sizes[name]) for name in spec.heads}
+        layers = {str(name): nn.Linear(spec.trunk.width, sizes[name]) for name in spec.heads}
         for name in layers.keys() - {"fo"}:  # or the first steps are spent on learning silence
             layers[name].bias.data[-1] = math.log(_BLANKS_PER_LABEL * sizes[name])
         self.layers = nn.ModuleDict(layers)
@@ -48,28 +48,39 @@ class AccentNetwork(nn.Module):
 
     def __init__(self, spec: AccentSpec, heads: Heads | None = None) -> None:
         super().__init__()
-        self._width = spec.trunk.width
-        self.register_buffer("mean", torch.zeros(spec.encoder_width))
-        self.register_buffer("scale", torch.ones(spec.encoder_width))
+        self._width, self._encoder_width = spec.trunk.width, spec.encoder_width
+        self.register_buffer("mean", torch.zeros(spec.input_width))
+        self.register_buffer("scale", torch.ones(spec.input_width))
         self.dropout = nn.Dropout(spec.trunk.dropout)
         # An encoder frame becomes its own sub-frames and no others, so upsampling is causal.
         n_outputs = spec.upsampling * self._width
         fits = spec.upsampling == 1 and n_outputs == spec.encoder_width
         self.project = nn.Identity() if fits else nn.Linear(spec.encoder_width, n_outputs)
+        self._n_values = spec.spectrum_width // spec.upsampling
+        if spec.spectrum_width:
+            hidden = spec.trunk.feed_forward
+            self.spectrum = nn.Sequential(
+                nn.Linear(self._n_values, hidden), nn.SiLU(), nn.Linear(hidden, self._width)
+            )
         self.trunk = (ConvTrunk if spec.trunk.kind == "conv" else LlamaTrunk)(spec.trunk)
         self.heads = heads or Heads(spec)
 
     def forward(self, encoded: Tensor, state: Any = None) -> tuple[dict[str, Tensor], Any]:
-        """(B, T, encoder width) to each head's (B, frames of 40 ms, classes), and the new state."""
-        x = self.project(self.dropout((encoded - self.mean) * self.scale))
-        x, state = self.trunk(x.reshape(x.shape[0], -1, self._width), state)
+        """(B, T, input width) to each head's (B, frames of 40 ms, classes), and the new state."""
+        inputs, size = (encoded - self.mean) * self.scale, encoded.shape[0]
+        x = self.project(self.dropout(inputs[..., : self._encoder_width]))
+        x = x.reshape(size, -1, self._width)
+        if self._n_values:
+            spectra = inputs[..., self._encoder_width :].reshape(size, -1, self._n_values)
+            x = x + self.spectrum(spectra)
+        x, state = self.trunk(x, state)
         scores = self.heads(frames=x)
         scores = [scores] if isinstance(scores, Tensor) else scores  # NeMo unpacks a lone output
         return dict(zip(self.heads.layers, scores, strict=True)), state
 
     @torch.no_grad()
     def standardise(self, encoded: Tensor) -> None:
-        """Fit to (frames, width) of a frozen encoder, whose channels differ widely in scale."""
+        """Fit to (frames, width) of input, whose channels differ widely in scale."""
         deviation, mean = torch.std_mean(encoded.float(), 0, correction=0)
         self.mean.copy_(mean)
         self.scale.copy_(1 / deviation.clamp_min(1e-6 + deviation.median() / 10))

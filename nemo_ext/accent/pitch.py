@@ -12,6 +12,8 @@ from nemo_ext.audio import SAMPLE_RATE, Samples
 with warnings.catch_warnings(action="ignore"):  # of pkg_resources
     import pyworld
 
+__all__ = ["pyworld"]
+
 Tracker = Literal["harvest", "dio"]
 Track = NDArray[np.float32]  # Hz, or 0 where unvoiced; point n is at sample n * HOP
 
@@ -41,11 +43,10 @@ def pitch_classes(track: Track, n_frames: int) -> NDArray[np.int64]:
 
     The states: neither is voiced, only the right, only the left, both and rising, both and not.
     """
-    windows = np.zeros((n_frames + 2) * _POINTS_PER_FRAME)  # beyond the ends is unvoiced
-    inside = track[: len(windows) - _POINTS_PER_FRAME]
-    windows[_POINTS_PER_FRAME:][: len(inside)] = inside
-    windows = windows.reshape(-1, _POINTS_PER_FRAME)
-    voiced, level = (windows > 0).all(1), np.log(np.maximum(windows, 1)).mean(1)
+    windows = np.zeros((n_frames + 2, _POINTS_PER_FRAME))  # beyond the ends is unvoiced
+    inside = track[: windows[1:].size]
+    windows[1:].flat[: len(inside)] = inside
+    voiced, level = windows.min(1) > 0, np.log(np.maximum(windows, 1)).mean(1)
     left, centre, right = voiced[:-2], voiced[1:-1], voiced[2:]
     state = 2 * left + right + (left & right & (level[:-2] >= level[2:]))
     return 2 * state + centre

@@ -32,6 +32,8 @@ class Trunk:
     feed_forward: int
     dropout: float
     kernel: int = 7  # conv
+    # conv: frames that each layer waits for. A nucleus shows only in the fall on the next mora.
+    lookahead: int = 0
     n_heads: int = 8  # llama
     window_frames: int = 1000  # llama; 40 s, more than any training clip, to bound a live stream
 
@@ -40,10 +42,17 @@ class Trunk:
         """What a conv trunk remembers of one stream."""
         return self.n_layers, self.kernel - 1, self.width
 
+    @property
+    def tail_samples(self) -> int:
+        """The silence after a clip that brings its end out of the layers."""
+        return self.n_layers * self.lookahead * FRAME_SAMPLES
+
     def __post_init__(self) -> None:
         sizes = self.width, self.n_layers, self.feed_forward, self.n_heads
         if min(*sizes, self.kernel - 1, self.window_frames - 1) < 1 or not 0 <= self.dropout < 1:
             raise ValueError("sizes must be positive, and dropout from 0 to under 1")
+        if not 0 <= self.lookahead < (self.kernel if self.kind == "conv" else 1):
+            raise ValueError("lookahead is for a conv trunk, and less than its kernel")
         if self.kind == "llama" and self.width % (2 * self.n_heads):
             raise ValueError("width must be a multiple of twice n_heads")
 
@@ -60,11 +69,17 @@ class AccentSpec:
     characters: tuple[str, ...]
     strategy: Strategy
     pruning: Pruning
+    # Of log-mel values after each encoder frame. An ASR encoder drops pitch, and what is brief.
+    spectrum_width: int = 0
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
         """The PA head's labels: every mora, then every mora as a nucleus."""
         return (*self.morae, *(mora + NUCLEUS for mora in self.morae))
+
+    @property
+    def input_width(self) -> int:
+        return self.encoder_width + self.spectrum_width
 
     @property
     def upsampling(self) -> int:
@@ -73,8 +88,9 @@ class AccentSpec:
 
     @property
     def delay_frames(self) -> int:
-        """The FastConformer's frame n ends at time n, where another encoder's begins."""
-        return 2 if self.encoder == "fastconformer" else 0
+        """Behind the sound. The FastConformer's frame n ends where another encoder's begins."""
+        own = 2 if self.encoder == "fastconformer" else 0
+        return own + self.trunk.tail_samples // FRAME_SAMPLES
 
     def require(self, head: Head) -> None:
         if head not in self.heads:

@@ -37,7 +37,8 @@ class ConvTrunk(nn.Module):
 class _ConvBlock(nn.Module):
     def __init__(self, config: Trunk) -> None:
         super().__init__()
-        width = config.width
+        width, self._lookahead = config.width, config.lookahead
+        self._n_behind = config.kernel - 1 - config.lookahead
         self.norm = nn.LayerNorm(width)
         self.conv = nn.Conv1d(width, width, config.kernel, groups=width)
         last = nn.Linear(config.feed_forward, width)
@@ -47,11 +48,13 @@ class _ConvBlock(nn.Module):
         )
 
     def forward(self, x: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
-        heard = torch.cat([history, self.norm(x)], 1)
+        heard = torch.cat([history, x], 1)
         # As an image with its channels last, which needs no copy and is much faster on a CPU.
-        image, kernel = heard.transpose(1, 2)[:, :, None], self.conv.weight[:, :, None]
+        image, kernel = self.norm(heard).transpose(1, 2)[:, :, None], self.conv.weight[:, :, None]
         mixed = conv2d(image, kernel, self.conv.bias, groups=self.conv.groups)[:, :, 0]
-        return x + self.mix(mixed.transpose(1, 2)), heard[:, 1 - self.conv.kernel_size[0] :]
+        # Delayed, or CTC settles on writing a mora at once, before its accent can be heard.
+        delayed = heard[:, self._n_behind : -self._lookahead or None]
+        return delayed + self.mix(mixed.transpose(1, 2)), heard[:, 1 - self.conv.kernel_size[0] :]
 
 
 class LlamaTrunk(nn.Module):
@@ -77,7 +80,7 @@ class LlamaTrunk(nn.Module):
 
     def forward(self, x: Tensor, state: Any = None) -> tuple[Tensor, Any]:
         """`state`, from `empty_state`, is changed in place."""
-        output = self.stack(inputs_embeds=x, past_key_values=state, use_cache=state is not None)
+        output = self.stack(inputs_embeds=x, cache=state, use_cache=state is not None)
         return output.last_hidden_state, state
 
     def empty_state(self) -> Any:

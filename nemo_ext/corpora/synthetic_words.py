@@ -7,33 +7,30 @@ twice in one voice with two accents.
 import random
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import pyopenjtalk
 import yaml
 
 from nemo_ext.console import track
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.corpora.voice import Script, speak
 from nemo_ext.errors import InputError
-from nemo_ext.parallel import ordered_map
+from nemo_ext.parallel import batched, ordered_map
 from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus, lengthen_vowels, split_morae
 from nemo_ext.text.reading import read_aloud
-
-if TYPE_CHECKING:
-    from pyopenjtalk.types import NJDFeature
 
 WORDS = Path(__file__).with_suffix(".yaml")
 
 _N_MORAE = (2, 3, 3, 4, 4, 5)
 _WORDS_PER_CLIP = (1, 2, 3)
+_READINGS_PER_PHRASE = 2  # each with its own accents, voice and noise
 _SPECIAL_SHARE = 0.25  # of the morae after an ordinary one: ン, ー or ッ
 _AFTER_GEMINATE = tuple("カキクケコサシスセソタチツテトパピプペポ")
 
 
 def read(
-    source: Path, train: int = 2000, dev: int = 60, test: int = 100, seed: int = 0
+    source: Path, train: int = 2400, dev: int = 60, test: int = 100, seed: int = 0
 ) -> Iterator[Utterance]:
     """Synthesise `train` clips, and so many `dev` and `test` pairs, into the folder `source`."""
     if min(train, dev, test) < 0:
@@ -41,39 +38,45 @@ def read(
     lists = yaml.safe_load(WORDS.read_bytes())
     real = {split: {w: _plain(w) for w in lists[split].split()} for split in ("dev", "test")}
     unseen = {"".join(morae) for words in real.values() for morae in words.values()}
-    scripts = [
+    groups = [
         *_pairs("test", real["test"], test, random.Random(f"test {seed}")),
         *_pairs("dev", real["dev"], dev, random.Random(f"dev {seed}")),
         *_made_up(train, lists["morae"].split(), unseen, random.Random(f"train {seed}")),
     ]
-    yield from track(
-        ordered_map(partial(speak, folder=source), scripts), "Synthesising", len(scripts)
-    )
+    spoken = ordered_map(partial(_speak_all, folder=source), groups)
+    yield from chain.from_iterable(track(spoken, "Synthesising", len(groups)))
+
+
+def _speak_all(scripts: list[Script], folder: Path) -> list[Utterance]:
+    """In one process, which says their morae once."""
+    return [speak(script, folder) for script in scripts]
 
 
 def _pairs(
     split: str, words: dict[str, list[str]], count: int, rng: random.Random
-) -> Iterator[Script]:
+) -> Iterator[list[Script]]:
     texts = rng.sample(sorted(words), len(words))
     for n in range(count):
-        text, voice = texts[n % len(texts)], rng.getrandbits(32)
-        for side, accent in zip("ab", rng.sample(_accents(words[text]), 2), strict=True):
-            word, pair = _noun(words[text], accent), f"{split}-{n:04}"
-            yield Script(f"{pair}{side}", split, text, voice, {"pair": pair}, [word])
+        text, voice, pair = texts[n % len(texts)], rng.getrandbits(32), f"{split}-{n:04}"
+        yield [
+            Script(f"{pair}{side}", split, text, voice, {"pair": pair}, [(words[text], accent)])
+            for side, accent in zip("ab", rng.sample(_accents(words[text]), 2), strict=True)
+        ]
 
 
 def _made_up(
     count: int, morae: list[str], unseen: set[str], rng: random.Random
-) -> Iterator[Script]:
-    for n in range(count):
-        words: list[NJDFeature] = []
-        n_words = rng.choice(_WORDS_PER_CLIP)
-        while len(words) < n_words:
-            word = _invent(morae, rng)
-            if "".join(word) not in unseen:
-                words.append(_noun(word, rng.choice(_accents(word))))
-        text = "".join(word["pron"] for word in words)
-        yield Script(f"train-{n:05}", "train", text, rng.getrandbits(32), words=words)
+) -> Iterator[list[Script]]:
+    for numbers in batched(range(count), _READINGS_PER_PHRASE):
+        invented = (_invent(morae, rng) for _ in repeat(None))
+        allowed = (word for word in invented if "".join(word) not in unseen)
+        words = list(islice(allowed, rng.choice(_WORDS_PER_CLIP)))
+        text = "".join(chain.from_iterable(words))
+        accented = ([(word, rng.choice(_accents(word))) for word in words] for _ in numbers)
+        yield [
+            Script(f"train-{n:05}", "train", text, rng.getrandbits(32), words=reading)
+            for n, reading in zip(numbers, accented, strict=True)
+        ]
 
 
 def _invent(morae: list[str], rng: random.Random) -> list[str]:
@@ -95,10 +98,3 @@ def _plain(text: str) -> list[str]:
 def _accents(morae: list[str]) -> list[int]:
     """Those that can be told apart with no particle: a final accent would sound flat."""
     return [0, *(n + 1 for n in range(len(morae) - 1) if can_bear_nucleus(morae, n))]
-
-
-def _noun(morae: list[str], accent: int) -> "NJDFeature":
-    kana = "".join(morae)
-    word: Any = pyopenjtalk.run_frontend("箸")[0]
-    word |= dict.fromkeys(("string", "orig", "read", "pron"), kana)
-    return word | {"acc": accent, "mora_size": len(morae), "chain_flag": 0}

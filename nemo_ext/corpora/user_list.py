@@ -19,7 +19,8 @@ from nemo_ext.corpora.user_data import (
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.tables import Row, read_table
-from nemo_ext.text.morae import parse_morae, to_katakana
+from nemo_ext.text.morae import to_katakana
+from nemo_ext.text.typed import read_morae
 
 COLUMNS = {
     "path": "audio audio_file audio_path audio_filepath file file_name filename file_path filepath "
@@ -101,7 +102,7 @@ def _pronunciation(cells: Mapping[str, str]) -> dict[str, Any]:
     """`morae` is what was said, with its accents; `reading` and `accent` are a dictionary's."""
     custom: dict[str, Any] = {}
     if cells.get("morae"):
-        custom["morae"] = parse_morae(to_katakana(cells["morae"]))
+        custom["morae"] = read_morae(cells["morae"])
     if cells.get("reading"):
         custom["reading"] = to_katakana(unicodedata.normalize("NFKC", cells["reading"]))
     if cells.get("accent"):

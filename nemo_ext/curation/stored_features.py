@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.nn.functional import pad
 
 from nemo_ext import settings
 from nemo_ext.curation.shards import ShardClip, ShardSet
@@ -19,7 +20,8 @@ from nemo_ext.files import fingerprint
 
 
 def stored_features(config: settings.Accent, view: int) -> Sidecar:
-    inputs = fingerprint(config.pretrained, view, view and asdict(config.augment))
+    tail = [config.trunk.tail_samples] if config.trunk.tail_samples else []
+    inputs = fingerprint(config.pretrained, view, view and asdict(config.augment), *tail)
     return Sidecar(f"{config.encoder}-{inputs}")
 
 
@@ -40,7 +42,7 @@ def write_features(
             samples, seed = clip.load(), view_seed(clip.id, view)
             audio = torch.from_numpy(config.augment.apply(samples, seed) if seed else samples)
             with torch.autocast(device.type, torch.bfloat16, has_fast_bf16(device)):
-                [frames] = encoder()(audio[None].to(device))
+                [frames] = encoder()(pad(audio, (0, config.trunk.tail_samples))[None].to(device))
             yield frames.half().cpu().contiguous().numpy()
 
     stored_features(config, view).write(shards, compute)

@@ -25,7 +25,7 @@ _MASKED = -10_000.0  # finite, so that a padded frame with nothing to attend to 
 class StreamingEncoder(nn.Module):
     def __init__(self, spec: ModelSpec, state: Mapping[str, Tensor]) -> None:
         super().__init__()
-        weights = Weights(state, "encoder")
+        weights, self._spec = Weights(state, "encoder"), spec
         self.features = LogMel(spec, Weights(state, "preprocessor.featurizer"))
         self.subsampling = Subsampling(spec, weights / "pre_encode", self.features.filters.shape[1])
         # Row r of every layer's position table stands for a key `r - max_right` frames back.
@@ -48,14 +48,27 @@ class StreamingEncoder(nn.Module):
         | Tensor,  # each layer's keys, then values: (B, heads, left, head width)
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Frames (B, T, width), the new history, and (B, 2 x layers x heads, T, head width)."""
-        x, n_frames = self.subsampling(self.features(samples), start, n_mel_frames)
+        mel = self.features(samples)
+        x, n_frames = self.subsampling(mel, start, n_mel_frames)
         rows = self._position_rows(start, n_frames, chunk, x.shape[1], rings[0].shape[2])
         histories, projections = [], []
         for n, layer in enumerate(self.layers):
             x, kept, *new = layer(x, history[n], rings[2 * n], rings[2 * n + 1], rows)
             histories.append(kept)
             projections += new
+        if self._spec.accent:
+            x = torch.cat([x.to(mel.dtype), self._spectra(mel, start, n_mel_frames)], 2)
         return x, torch.stack(histories), torch.cat(projections, 1)
+
+    def _spectra(self, mel: Tensor, start: Tensor, length: Tensor) -> Tensor:
+        """For the accent heads: the mel frames that end with each frame, side by side."""
+        factor = self._spec.subsampling
+        own = mel[:, self._spec.mel_reach - (factor - 1) :]
+        index = (
+            start[:, None] * factor - (factor - 1) + torch.arange(own.shape[1], device=mel.device)
+        )
+        own = own * exists(index, length)[:, :, None].to(mel.dtype)
+        return own.reshape(mel.shape[0], -1, factor * self.features.filters.shape[1])
 
     def _position_rows(
         self, start: Tensor, n_frames: Tensor, chunk: Tensor, n_new: int, left: int

@@ -52,7 +52,9 @@ class Segmenter:
             while pending and pending[-1].frame == frame:
                 token, _, probability = pending.pop()
                 text = self._spell(token)
-                self._append(Token(token, text, start, min(end, duration), probability))
+                self._append(
+                    Token(token, text, min(start, duration), min(end, duration), probability)
+                )
             if self._written:
                 self._peak_power = max(self._peak_power, power)
                 if power > self._peak_power * _QUIET_POWER:

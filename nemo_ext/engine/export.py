@@ -107,7 +107,8 @@ def _examples(spec: ModelSpec, joint_width: int) -> dict[str, _Example]:
     accent = {}
     if spec.accent:
         state = torch.zeros(size, *spec.accent.trunk.state_shape)
-        accent["accent"] = frames | {"state": (state, batch)}
+        inputs = torch.zeros(size, n_frames, spec.accent.input_width)
+        accent["accent"] = {"frames": (inputs, both), "state": (state, batch)}
     return accent | {
         "encoder": {
             "samples": (torch.zeros(size, spec.step_samples(n_frames)), batch | {1: "samples"}),

@@ -131,7 +131,7 @@ class Recognizer:
         searches = {
             d: [new_search(self.choose_decoder(d), self.network) for _ in clips] for d in decoders
         }
-        return self._search_batch(clips, lookahead_ms, searches)
+        return self._search_batch(clips, lookahead_ms, searches, "ctc")
 
     def hear_batch(self, clips: Sequence[Floats], lookahead_ms: int | None = None) -> list[Hearing]:
         """The accent heads' posteriors for each clip."""
@@ -143,7 +143,7 @@ class Recognizer:
             search.listener = own.append
         n_least = self.spec.frame_samples
         clips = [np.pad(clip, (0, max(0, n_least - len(clip)))) for clip in clips]
-        self._search_batch(clips, lookahead_ms, {"accent": searches})
+        self._search_batch(clips, lookahead_ms, {"accent": searches}, "accent")
         return [
             accent.hearing({head: np.concatenate([b[head] for b in own]) for head in own[0]})
             for own in blocks
@@ -154,9 +154,10 @@ class Recognizer:
         clips: Sequence[Floats],
         lookahead_ms: int | None,
         searches: Mapping[K, Sequence[Search]],
+        kind: AnyDecoder,
     ) -> dict[K, list[list[int]]]:
-        context, any_decoder = self.spec.context(lookahead_ms), self.network.decoders[-1]
-        streams = [Stream(self, context, any_decoder, ENDPOINT_MS) for _ in clips]
+        context = self.spec.context(lookahead_ms)
+        streams = [Stream(self, context, kind, ENDPOINT_MS) for _ in clips]
         for stream, samples in zip(streams, clips, strict=True):
             stream.push(samples)
             stream.close()
@@ -217,9 +218,10 @@ class Stream:
         self.buffer, self.cache = SampleBuffer(spec, context), network.empty_cache(context)
         self.search = new_search(decoder, network)
         pause = endpoint_ms / 1000 if endpoint_ms else None
+        self._n_samples, self._n_trailing = 0, 0
         self.is_fused = decoder == "accent" and recognizer.fusion is not None
         if isinstance(self.search, AccentSearch) and network.accent:
-            fuser = None
+            fuser, self._n_trailing = None, network.accent.trunk.tail_samples
             if recognizer.fusion:
                 if not pause:
                     raise InputError("fusion decodes one segment at a time, so it needs endpoints")
@@ -235,7 +237,7 @@ class Stream:
     @property
     def duration(self) -> float:
         """Seconds pushed so far."""
-        return self.buffer.n_samples / SAMPLE_RATE
+        return self._n_samples / SAMPLE_RATE
 
     @property
     def limit(self) -> float:
@@ -274,9 +276,12 @@ class Stream:
 
     def push(self, samples: ArrayLike) -> None:
         self.buffer.append(samples)
+        self._n_samples = self.buffer.n_samples
 
     def close(self) -> None:
         """Say that no more samples will be pushed."""
+        if self._n_trailing and not self.buffer.has_ended:
+            self.buffer.append(np.zeros(self._n_trailing, np.float32))
         self.buffer.has_ended = True
 
     def results(self) -> list[Segment]:

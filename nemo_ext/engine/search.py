@@ -50,7 +50,7 @@ class CtcSearch(_Collapsing):
     def advance(
         cls, network: ConformerNetwork, searches: Sequence[Self], frames: Floats, n_frames: Integers
     ) -> list[list[Emission]]:
-        paths, probabilities = network.run("ctc", frames)
+        paths, probabilities = network.run("ctc", frames[..., : network.spec.width])
         return [
             search._collapse(paths[row, :n], probabilities[row], network.spec.blank)
             for row, (search, n) in enumerate(zip(searches, n_frames, strict=True))
@@ -92,7 +92,8 @@ class RnntSearch(Search):
     def advance(
         cls, network: ConformerNetwork, searches: Sequence[Self], frames: Floats, n_frames: Integers
     ) -> list[list[Emission]]:
-        [frames], spec = network.run("projection", frames), network.spec
+        spec = network.spec
+        [frames] = network.run("projection", frames[..., : spec.width])
         output, memory = map(np.concatenate, zip(*(s._state for s in searches), strict=True))
         frame, n_emitted_here = np.zeros((2, len(searches)), np.int64)
         ahead = np.arange(min(_FRAMES_PER_CALL, frames.shape[1]))

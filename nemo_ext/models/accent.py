@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from omegaconf import DictConfig, OmegaConf
 from torch import Tensor, nn
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 from nemo_ext.accent.frozen import load_frozen_encoder
@@ -58,6 +59,10 @@ class AccentModel(nn.Module):
         """The encoder's frames (B, T, width), and how many of each row are real."""
         raise NotImplementedError
 
+    def _with_tail(self, audio: Tensor, n_samples: Tensor) -> tuple[Tensor, Tensor]:
+        n_silent = self.spec.trunk.tail_samples
+        return pad(audio, (0, n_silent)), n_samples + n_silent
+
     def hear(self, encoded: Tensor, n_encoded: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         """Each head's log-probabilities at 40 ms, and how many frames of each row are real."""
         return self.accent(encoded)[0], n_encoded * self.spec.upsampling
@@ -90,7 +95,7 @@ class AccentModel(nn.Module):
         if not clips:
             return []
         padded = pad_sequence(list(map(torch.from_numpy, clips)), batch_first=True)
-        n_samples, was_training = torch.tensor(list(map(len, clips))), self.training
+        n_samples, was_training = torch.tensor(list(map(len, clips))), self.accent.training
         self.eval()
         heard = self.hearings(*self.encode(padded.to(self.device), n_samples.to(self.device)))
         self.train(was_training)
@@ -100,13 +105,32 @@ class AccentModel(nn.Module):
 class AccentFastConformer(hybrid.HybridModel, AccentModel):
     """NeMo's hybrid model, with everything that it does, and the accent heads on its encoder."""
 
+    _is_text_frozen = False
+
     def __init__(self, cfg: DictConfig, trainer: Any = None) -> None:
         super().__init__(cfg, trainer)
         self._add_heads()
 
     def encode(self, audio: Tensor, n_samples: Tensor) -> tuple[Tensor, Tensor]:
-        encoded, n_frames = self(input_signal=audio, input_signal_length=n_samples)
-        return encoded.transpose(1, 2), n_frames
+        """After each frame come the eight log-mel frames that end with it."""
+        audio, n_samples = self._with_tail(audio, n_samples)
+        mel, n_mel = self.preprocessor(input_signal=audio, length=n_samples)
+        encoded, n_frames = self(processed_signal=mel, processed_signal_length=n_mel)
+        size, factor = encoded.shape[2], self.encoder.subsampling_factor
+        mel = pad(mel, (factor - 1, size * factor - mel.shape[2] - (factor - 1)))
+        return torch.cat([encoded.mT, mel.mT.reshape(len(mel), size, -1)], 2), n_frames
+
+    def freeze_text(self) -> None:
+        """Train the accent heads alone, so that the text stays exactly what it was."""
+        self.requires_grad_(False).accent.requires_grad_(True)
+        self._is_text_frozen = True
+        self.train(self.accent.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode and not self._is_text_frozen)
+        self.accent.train(mode)
+        self.encoder.training = mode  # not its layers: it only draws the attention context
+        return self
 
 
 class FrozenEncoderModel(ModelPT, AccentModel):
@@ -123,6 +147,7 @@ class FrozenEncoderModel(ModelPT, AccentModel):
 
     @torch.no_grad()
     def encode(self, audio: Tensor, n_samples: Tensor) -> tuple[Tensor, Tensor]:
+        audio, n_samples = self._with_tail(audio, n_samples)
         return self._frozen.to(audio.device)(audio), (n_samples // FRAME_SAMPLES).clamp_min(1)
 
     def forward(self, input_signal: Tensor, input_signal_length: Tensor) -> Any:
@@ -141,5 +166,10 @@ class FrozenEncoderModel(ModelPT, AccentModel):
 def build_model(config: dict[str, Any], tokenizer: Path) -> Any:
     """With random weights, but for a frozen encoder's."""
     if config[SECTION]["encoder"] == "fastconformer":
-        return hybrid.build_model(config, tokenizer, AccentFastConformer)
-    return FrozenEncoderModel(OmegaConf.create(config))
+        return hybrid.build_model(_as(hybrid.HybridModel, config), tokenizer, AccentFastConformer)
+    return FrozenEncoderModel(OmegaConf.create(_as(ModelPT, config)))
+
+
+def _as(base: type, config: dict[str, Any]) -> dict[str, Any]:
+    """A file may name only NeMo's own classes. `restore_from` on a subclass gives the subclass."""
+    return {**config, "target": f"{base.__module__}.{base.__name__}"}

@@ -121,12 +121,7 @@ def losses_of_frames(
 @torch.no_grad()
 def decode(model: HybridModel, audio: Tensor, n_samples: Tensor) -> dict[str, list[list[int]]]:
     """Tokens by decoder, from NeMo's whole-file pass at the model's default look-ahead."""
-    return decode_frames(model, *model(input_signal=audio, input_signal_length=n_samples))
-
-
-def decode_frames(
-    model: HybridModel, encoded: Tensor, n_frames: Tensor
-) -> dict[str, list[list[int]]]:
+    encoded, n_frames = model(input_signal=audio, input_signal_length=n_samples)
     rnnt = model.decoding.rnnt_decoder_predictions_tensor(encoded, n_frames)
     best = model.ctc_decoder(encoder_output=encoded).argmax(2).cpu()
     merged = [

@@ -46,9 +46,12 @@ def accent_section(
     if config.is_frozen:
         from nemo_ext.accent.frozen import frozen_width
 
-        width = frozen_width(config.encoder, config.pretrained)
+        width, spectrum_width = frozen_width(config.encoder, config.pretrained), 0
     else:
-        width = model["encoder"]["d_model"]
+        encoder = model["encoder"]
+        width, spectrum_width = encoder["d_model"], encoder["feat_in"] * 8
+        if encoder["subsampling_factor"] != 8:
+            raise InputError("accent heads need a FastConformer with frames of 80 ms")
     return AccentSpec(
         encoder=config.encoder,
         pretrained=config.pretrained,
@@ -60,4 +63,5 @@ def accent_section(
         characters=tuple(sorted(characters)),
         strategy=config.decoding,
         pruning=experiment.fusion.pruning,
+        spectrum_width=spectrum_width,
     ).as_section()

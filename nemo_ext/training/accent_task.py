@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ from nemo_ext.scoring.mler import mora_errors
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training import hybrid_task
 from nemo_ext.training.accent_data import AccentBatch, AccentCollator
+from nemo_ext.training.joining import Example
 from nemo_ext.training.order import DataOrder
 from nemo_ext.training.task import Task
 
@@ -34,6 +36,8 @@ class AccentTask(Task):
     ) -> None:
         super().__init__(model, AccentCollator(model.spec, config, vocabulary), order, optim)
         self.vocabulary, self.config = vocabulary, config
+        if not (config.is_frozen or config.train_encoder):
+            model.freeze_text()
         first = "mler" if "pa" in config.heads else "cer_tt"
         self.chosen_by = (first, "cer_rnnt") if vocabulary else (first,)
 
@@ -42,11 +46,12 @@ class AccentTask(Task):
         return (sum(super().rank(metrics)),)
 
     def losses(self, batch: AccentBatch) -> dict[str, Tensor]:  # type: ignore[override]
-        if self.vocabulary:
+        if not self.config.is_frozen:
             hybrid.draw_contexts(self.model, self.global_step >= self.optim.context_warmup_steps)
         encoded, n_encoded = self.encode(batch)
         weights = {str(head): weight for head, weight in self.config.weights.items()}
-        found = accent_losses(*self.model.hear(encoded, n_encoded), batch.targets, weights)
+        scores, n_frames = self.model.hear(encoded, n_encoded)
+        found = accent_losses(scores, n_frames, batch.targets, weights)
         if not self.vocabulary:
             return found
         # The tokenizer is the parent's, and cannot write every clip. With none to learn from,
@@ -56,7 +61,7 @@ class AccentTask(Task):
         n_labels, longest = batch.n_labels[rows].clamp_min(0), int(n_encoded[rows].max())
         own = hybrid.losses_of_frames(
             self.model,
-            encoded[rows, :longest].transpose(1, 2),
+            encoded[rows, :longest, : self.model.spec.encoder_width].mT,
             n_encoded[rows],
             batch.labels[rows, : max(1, int(n_labels.max()))],
             n_labels,
@@ -70,6 +75,15 @@ class AccentTask(Task):
         if self.config.stored_views:
             return batch.audio, batch.n_samples
         return self.model.encode(batch.audio, batch.n_samples)
+
+    @torch.no_grad()
+    def standardise(self, batches: Iterable[Sequence[Example]]) -> None:
+        self.model.eval()
+        frames = []
+        for clips in batches:
+            encoded, n_frames = self.encode(self.collate(clips, None))
+            frames += [row[:n] for row, n in zip(encoded, n_frames, strict=True)]
+        self.model.train().accent.standardise(torch.cat(frames))
 
     def noise(self, n_clips: int, seconds: float) -> AccentBatch:
         # Slowed down, a clip is longer. In eighths, which keeps the probe's frames whole.
@@ -95,7 +109,7 @@ class AccentTask(Task):
             if hearing.tt:
                 totals["cer_tt"] += character_errors(text, "".join(hearing.tt.greedy()), fold_case)
         if self.vocabulary and (rows := (batch.n_labels != NO_LABEL).nonzero()[:, 0].tolist()):
-            decoded = hybrid.decode_frames(self.model, encoded[rows].mT, n_encoded[rows])
+            decoded = hybrid.decode(self.model, batch.audio[rows], batch.n_samples[rows])
             texts = [batch.texts[row] for row in rows]
             totals |= hybrid_task.text_errors(texts, decoded, self.vocabulary, fold_case)
         return totals

@@ -1,6 +1,7 @@
 """From a plan to the task that trains it: the model, its starting weights, and its data."""
 
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,22 +26,18 @@ def build_task(plan: Plan) -> Any:
     experiment = plan.experiment
     sources = [Source(name, shards, plan.weights[name]) for name, shards in plan.training.items()]
     torch.manual_seed(experiment.seed)
-    task = untrained_task(experiment, plan.model, plan.run.tokenizer, sources)
+    task: Any = untrained_task(experiment, plan.model, plan.run.tokenizer, sources)
     batches = task.order.batches(Position())
     clips, _ = next(batches)  # fails here, clearly, rather than in a worker
+    is_calibrated = experiment.optim.init == "calibrated"
     if plan.parent:
-        parent = read_checkpoint(plan.parent.path)
-        tokens = task.vocabulary.tokens_in(Vocabulary(parent.tokenizer))
-        inherit(task.model, parent.weights, tokens)
-    elif experiment.optim.init == "calibrated" and experiment.has_fastconformer:
+        parent, own = read_checkpoint(plan.parent.path), _vocabulary(plan.run.tokenizer)
+        inherit(task.model, parent.weights, own.tokens_in(Vocabulary(parent.tokenizer)))
+    elif is_calibrated and experiment.has_fastconformer:
         batch = task.collate(clips, None)
         calibrate(task.model, batch.audio, batch.n_samples)
-    elif experiment.optim.init == "calibrated":
-        frames = []
-        for _, (clips, _) in zip(range(_N_STANDARDISING_BATCHES), batches, strict=False):
-            encoded, n_frames = task.encode(task.collate(clips, None))
-            frames += [row[:n] for row, n in zip(encoded, n_frames, strict=True)]
-        task.model.accent.standardise(torch.cat(frames))
+    if is_calibrated and experiment.accent:
+        task.standardise(clips for clips, _ in islice(batches, _N_STANDARDISING_BATCHES))
     task.average.restart()
     return task
 
@@ -51,9 +48,7 @@ def untrained_task(
     order = partial(
         DataOrder, sources, experiment.trainer.loader, _CALIBRATION_BATCH, experiment.seed
     )
-    vocabulary = None
-    if experiment.has_fastconformer:
-        vocabulary = Vocabulary((tokenizer / MODEL).read_bytes())
+    vocabulary = _vocabulary(tokenizer) if experiment.trains_text else None
     if not experiment.accent:
         assert vocabulary is not None
         built = hybrid.build_model(model, tokenizer)
@@ -69,3 +64,7 @@ def untrained_task(
         experiment.optim,
         experiment.accent,
     )
+
+
+def _vocabulary(tokenizer: Path) -> Vocabulary:
+    return Vocabulary((tokenizer / MODEL).read_bytes())

@@ -30,8 +30,7 @@ class Supervisor(Callback):
     """Validates in place of Lightning's loop, whose schedule a mid-epoch resume would shift."""
 
     def __init__(self, plan: Plan) -> None:
-        self._config, self._fold_case = plan.experiment.trainer, plan.experiment.evaluate.fold_case
-        self._run, self._validation = plan.run, plan.validation
+        self._plan, self._config, self._run = plan, plan.experiment.trainer, plan.run
         self.log_metrics: LogMetrics | None = None
         self._must_stop = False
         self._best: dict[str, float] | None = None
@@ -121,7 +120,7 @@ class Supervisor(Callback):
     def _validate(self, trainer: Trainer, task: Task) -> dict[str, float]:
         step = trainer.global_step
         with task.average.applied():
-            metrics = validate(task, self._validation, self._fold_case)
+            metrics = validate(task, self._plan)
             is_best = self._best is None or task.rank(metrics) <= task.rank(self._best)
             if is_best:
                 self._best = {"step": step, **metrics}

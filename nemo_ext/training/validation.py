@@ -1,6 +1,5 @@
 """Validation error rates, by the project's own scorers, equal on any number of ranks."""
 
-from collections.abc import Mapping
 from statistics import fmean
 
 import torch
@@ -10,14 +9,19 @@ from nemo_ext.curation.shards import ShardSet
 from nemo_ext.errors import InputError
 from nemo_ext.parallel import batched_by_length
 from nemo_ext.scoring.cer import ErrorRate
+from nemo_ext.training.plan import Plan
 from nemo_ext.training.task import Task
 
 
-def validate(task: Task, sets: Mapping[str, ShardSet], fold_case: bool) -> dict[str, float]:
+def validate(task: Task, plan: Plan) -> dict[str, float]:
     """`val_<measure>/<set>`, and `val_<measure>`: the plain mean over the sets that have it."""
+    sets, fold_case = plan.validation, plan.experiment.evaluate.fold_case
     task.model.eval()
     rates = {name: _error_rates(task, shards, fold_case) for name, shards in sets.items()}
     task.model.train()
+    for name, config in plan.experiment.data.validation.items():
+        if not config.scores_text:
+            rates[name] = {m: rate for m, rate in rates[name].items() if not m.startswith("cer")}
     found = {m: [rate[m] for rate in rates.values() if m in rate] for m in task.measures}
     metrics = {f"val_{measure}": fmean(values) for measure, values in found.items() if values}
     return metrics | {f"val_{m}/{name}": rate for name in sets for m, rate in rates[name].items()}

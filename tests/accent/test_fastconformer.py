@@ -1,12 +1,14 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from nemo_ext.engine.checkpoint import read_weights
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
-from nemo_ext.scoring.cer import ErrorRate, total_errors
+from nemo_ext.scoring.cer import ErrorRate
 from nemo_ext.scoring.mler import mora_errors
 from nemo_ext.training.assembly import build_task
 from nemo_ext.training.joining import JoinedClips
@@ -20,9 +22,9 @@ def clips(fitted_accent):
 
 @pytest.fixture(scope="module")
 def restored(fitted_accent):
-    from nemo_ext.models.pretrained import restore
+    from nemo_ext.models.accent import AccentFastConformer
 
-    return restore(fitted_accent.run.model, torch.device("cpu"))
+    return AccentFastConformer.restore_from(fitted_accent.run.model, map_location="cpu").eval()
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +39,12 @@ def lexicon(fitted_accent):
     return fitted_accent.lexicon_folder
 
 
-def test_it_learns_the_morae_and_keeps_its_text(fitted_accent, clips, restored):
+def test_it_learns_the_morae_and_keeps_its_text(fitted, fitted_accent, clips, restored):
     heard = restored.transcribe_morae([clip.load() for clip in clips])
     errors = sum(map(mora_errors, (clip.morae for clip in clips), heard), ErrorRate())
     assert errors.rate == fitted_accent.run.read_record()["best"]["val_mler"] < 0.05
-    recognizer = exact(fitted_accent.run.model)
-    pairs = [(clip.raw_text, recognizer.transcribe(clip.load()).text) for clip in clips]
-    assert total_errors(pairs).rate < 0.02
+    before, after = read_weights(fitted.run.model), read_weights(fitted_accent.run.model)
+    assert all(torch.equal(tensor, after[name]) for name, tensor in before.items())
 
 
 @pytest.mark.parametrize("lookahead_ms", [1040, 480, 80, 0])
@@ -87,7 +88,7 @@ def test_fusion_revises_each_segment_as_it_ends(clips, exported, lexicon):
 
     audio = np.concatenate([clips[0].load(), np.zeros(96_000, np.float32), clips[1].load()])
     plain = Recognizer.load(exported, "cpu").transcribe(audio, decoder="accent", endpoint_ms=300)
-    recognizer.fusion.decode = without_the_first
+    recognizer.fusion = SimpleNamespace(decode=without_the_first)
     fused = recognizer.transcribe(audio, decoder="accent", endpoint_ms=300)
     assert len(plain.segments) > 1
     assert seen == [[token.text for token in segment.tokens] for segment in plain.segments]
@@ -110,6 +111,11 @@ def test_fusion_from_the_command_line_and_in_nemo(fitted_accent, exported, lexic
     restored.change_accent_decoding("greedy")
 
 
+def test_stock_nemo_restores_it_without_the_heads(fitted_accent, stock_model):
+    plain = type(stock_model).restore_from(fitted_accent.run.model, strict=False)
+    torch.testing.assert_close(plain.cpu().state_dict(), stock_model.state_dict(), atol=0, rtol=0)
+
+
 def test_a_plain_model_says_that_it_has_no_accent_heads(recognizer):
     with pytest.raises(InputError, match="no decoder 'accent'; choose from rnnt, ctc"):
         recognizer.stream(decoder="accent")
@@ -120,7 +126,10 @@ def test_joined_clips_keep_their_fo_labels_in_place(fitted_accent, clips):
     first, second = clips[:2]
     pause = 2.0 - first.duration % 0.04  # so that the second begins on a frame
     batch = collate([JoinedClips([first, second], [0.0, pause], 0.0), second], "seed")
-    joined, alone = (row[2:n] for row, n in zip(*vars(batch.targets["fo"]).values(), strict=True))
+    joined, alone = (
+        row[collate.spec.delay_frames : n]
+        for row, n in zip(*vars(batch.targets["fo"]).values(), strict=True)
+    )
     start = round((first.duration + pause) / 0.04)
     assert alone.any()
     assert joined[start : start + len(alone) - 1].tolist() == alone[:-1].tolist()
@@ -137,6 +146,7 @@ def test_data_without_accent_labels_is_refused(fitted_accent, tmp_path):
     own = recipe(
         "toy-accent",
         "data=own",
+        f"parent.model={fitted_accent.run.model}",
         f"data.corpora.own.source={tmp_path / 'a.tsv'}",
         f"paths={{data: {tmp_path}/data, runs: {tmp_path}}}",
     )

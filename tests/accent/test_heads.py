@@ -64,7 +64,11 @@ def test_a_target_too_long_for_its_frames_is_counted_and_spoils_nothing():
 @pytest.mark.parametrize("factorised", [True, False])
 @pytest.mark.parametrize("kind", ["conv", "llama"])
 def test_chunks_give_what_the_whole_gives_at_40_ms(kind, factorised):
-    spec = replace(SPEC, trunk=replace(SPEC.trunk, kind=kind), factorised=factorised)
+    spec = replace(
+        SPEC,
+        trunk=replace(SPEC.trunk, kind=kind, lookahead=int(kind == "conv")),
+        factorised=factorised,
+    )
     network, frames = AccentNetwork(spec).eval(), torch.randn(1, 11, 8)
     whole, _ = network(frames)
     state, parts = network.trunk.empty_state(), []

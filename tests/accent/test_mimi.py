@@ -58,10 +58,10 @@ def test_the_file_holds_the_trained_layers_alone(trained):
 
 
 def test_chunks_give_what_nemo_gives_for_the_whole(trained):
-    from nemo_ext.models.pretrained import restore
+    from nemo_ext.models.accent import FrozenEncoderModel
 
     samples = next(iter(trained.datasets.training()["synthetic"])).load()[:24_100]
-    model = restore(trained.run.model, torch.device("cpu"))
+    model = FrozenEncoderModel.restore_from(trained.run.model, map_location="cpu").eval()
     audio = torch.from_numpy(samples)[None], torch.tensor([len(samples)])
     [whole] = model.hearings(*model.encode(*audio))
     stream, blocks = Recognizer.load(trained.run.model, "cpu").stream(), []

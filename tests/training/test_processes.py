@@ -102,6 +102,7 @@ def test_two_ranks_share_uneven_shards_with_an_unreadable_one(
         "+data.validation.seen={corpus: synthetic, split: train, limit: 7}",
         "trainer={max_steps: 6, validate_every_steps: 3, loader: {batch_seconds: 7}}",
     ]
+    overrides += ["accent.train_encoder=true"] * (name == "toy-accent")
     local = recipe(name, *overrides)
     shards = local.datasets.training()["synthetic"]
     assert shards.sizes == [5, 5, 2]
