@@ -66,5 +66,7 @@ class MoraDecoder:
         if not len(readings.finals):
             return None
         frames = Frames.of(pa, self.pruning.pa_beam)
+        if not frames.names:  # silence for certain, which only an empty text explains
+            return [] if np.isfinite(readings.finals[readings.start]) else None
         acceptor = Acceptor.of(readings, frames.names, greedy)
         return best_string(frames, acceptor, with_union=self.strategy == "fusion")

@@ -2,37 +2,18 @@
 
 import csv
 import lzma
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from nemo_ext.errors import InputError
+from nemo_ext.fusion.grammar import Link, link_of, surcharge
 from nemo_ext.fusion.rules import Role, parse_accents
 
 _N_COLUMNS = 33
 _FILE_PATTERNS = ("lex*.csv", "lex*.csv.xz")
 _FORMAL_NOUNS = {*"こと 事 もの 物 とき 時 ため 為 ところ わけ はず ほう 方 まま うち".split()}
 _ADJECTIVAL_AUXILIARIES = ("ナイ", "タイ", "ラシイ")
-
-# UniDic's costs assume its matrix of costs between words, which lex.csv lacks. These stand in for
-# each kind's usual share of it, and were chosen on the ITA and ROHAN sentences.
-_SURCHARGES = {
-    "感動詞": 5000,
-    "記号": 4000,
-    "接続詞": 3000,
-    "固有名詞": 2000,
-    "終助詞": 2000,
-    "語幹": 2000,
-    "助詞": -1000,
-    "動詞": -1500,
-    "形容詞": -1500,
-    "接尾辞": -2000,
-    "助動詞": -4000,
-}
-# For words that are mostly met as chance pieces of longer ones.
-_PIECE_SURCHARGE = 3000
-_SHORT_HIRAGANA, _KATAKANA = re.compile("[ぁ-ゖ]{1,2}"), re.compile("[ァ-ー]+")
 
 
 class Entry(NamedTuple):
@@ -43,6 +24,7 @@ class Entry(NamedTuple):
     connection: str = ""  # aConType
     modification: str = ""  # aModType
     cost: int = 0  # UniDic's: the higher, the rarer
+    link: Link = Link()
 
 
 def find_unidic(source: Path) -> Path:
@@ -70,21 +52,25 @@ def read_unidic(path: Path) -> Iterator[Entry]:
                         f"{path}, line {rows.line_num}: {len(row)} columns, but the lex.csv of "
                         f"UniDic 3.1 or later has {_N_COLUMNS}"
                     )
-                role = role_of(row[0], row[4], row[5], row[8])
-                yield Entry(
-                    row[0], row[13], parse_accents(row[28]), role, row[29], row[30], _cost(row)
-                )
+                yield _entry(row)
     except (ValueError, csv.Error, lzma.LZMAError, EOFError) as error:
         raise InputError(f"{path}: not a whole UTF-8 CSV file ({error})") from None
 
 
-def _cost(row: list[str]) -> int:
-    surface, _, _, cost, part_of_speech, subclass, _, _, _, form = row[:10]
-    kinds = [part_of_speech, subclass, form.partition("-")[0]]
-    is_fragment = part_of_speech == "名詞" and _SHORT_HIRAGANA.fullmatch(surface)
-    is_piecemeal = (is_fragment and surface not in _FORMAL_NOUNS) or _KATAKANA.fullmatch(surface)
-    surcharge = sum(_SURCHARGES.get(kind, 0) for kind in kinds)
-    return int(cost) + surcharge + _PIECE_SURCHARGE * bool(is_piecemeal)
+def _entry(row: list[str]) -> Entry:
+    surface, _, _, cost, part_of_speech, subclass, _, _, conjugation, form, _, lemma = row[:12]
+    role = role_of(surface, part_of_speech, subclass, conjugation)
+    kinds = [part_of_speech, subclass, conjugation[:2], *form.split("-")]
+    return Entry(
+        surface,
+        row[13],
+        parse_accents(row[28]),
+        role,
+        row[29],
+        row[30],
+        int(cost) + surcharge(surface, kinds, role is Role.NOUN),
+        link_of(part_of_speech, subclass, conjugation, form, lemma),
+    )
 
 
 def role_of(surface: str, part_of_speech: str, subclass: str, conjugation: str) -> Role:

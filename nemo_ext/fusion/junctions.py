@@ -12,6 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from nemo_ext.fusion.entries import Entry
+from nemo_ext.fusion.grammar import Ending
 from nemo_ext.fusion.rules import Accent, Nucleus, Role, Rule, inflect, parse_connection
 
 
@@ -81,7 +82,18 @@ JUNCTIONS = [
 ]
 _INDEX = {junction: n for n, junction in enumerate(JUNCTIONS)}
 
+_EARLIER_FORMS = (Ending.ADVERBIAL, Ending.EUPHONIC, Ending.CONDITIONAL)
+_AFTER_A_MODIFIER = {
+    ("人", "ヒト"): 2,
+    ("日", "ヒ"): 1,
+    ("上", "ウエ"): 2,
+    ("下", "シタ"): 2,
+    ("うち", "ウチ"): 2,
+    ("時", "トキ"): 1,
+    ("とき", "トキ"): 1,
+}
 _MAX_COUNTER_MORAE = 3
+
 _STRONG, _WEAK, _EITHER = "S", "W", "E"
 
 
@@ -99,7 +111,11 @@ def steps_of(entry: Entry, morae: list[str], combine_accents: bool) -> frozenset
     if not combine_accents:
         return _listed(entry.accents, len(morae))
     strengths = _strengths(entry.pronunciation, morae)
-    return _combined(strengths, entry.accents, entry.role, entry.connection, entry.modification)
+    accents = entry.accents + _unlisted_accents(entry)
+    steps = _combined(strengths, accents, entry.role, entry.connection, entry.modification)
+    if entry.surface == "と" and entry.role is Role.PARTICLE:  # イク'ト, beside the listed イクト
+        return steps | _combined(strengths, accents, entry.role, f"{_VERB}%F2@0", "")
+    return steps
 
 
 def unknown_steps(nuclei: range, combine_accents: bool) -> frozenset[Step]:
@@ -108,6 +124,14 @@ def unknown_steps(nuclei: range, combine_accents: bool) -> frozenset[Step]:
     return frozenset(
         Step(n, nucleus, 0) for n, at in enumerate(junctions) if at.may_end for nucleus in nuclei
     )
+
+
+def _unlisted_accents(entry: Entry) -> tuple[int, ...]:
+    """Standard accents that UniDic's fields do not give."""
+    if entry.role is Role.ADJECTIVE and entry.link.ending in _EARLIER_FORMS:
+        return tuple(accent - 1 for accent in entry.accents if accent > 1)  # タ'カク
+    accent = _AFTER_A_MODIFIER.get((entry.surface, entry.pronunciation))
+    return (accent,) if accent else ()
 
 
 @cache
@@ -168,11 +192,7 @@ def _attached(word: _Word, before: Junction) -> Iterator[Nucleus]:
         return
     rules = parse_connection(word.connection)
     hosts = (before.host, *_STAND_INS.get(before.host, (_NOUN,)), "")
-    found = [rules[host] for host in hosts if host in rules]
-    is_conjugated = before.host in (_VERB, _ADJECTIVE)
-    needs_verb = _HOSTS[word.role] != _PARTICLE and rules and not is_conjugated
-    if not found and not needs_verb:
-        found.append(Rule("F1"))
+    found = [rules[host] for host in hosts if host in rules] or [Rule("F1")]
     if before.host == _PARTICLE and word.role is Role.PARTICLE:
         found.append(Rule("F2"))  # に'は, から'も: UniDic has no rules for this
     for rule in found:

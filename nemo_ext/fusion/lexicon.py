@@ -11,7 +11,7 @@ from nemo_ext.fusion.bounds import require_within
 from nemo_ext.fusion.fst import Fst, Graph, openfst
 from nemo_ext.fusion.segmentation import plausible_words
 from nemo_ext.fusion.stored import StoredLexicon
-from nemo_ext.fusion.transducers import WordCompiler, accent_graph
+from nemo_ext.fusion.transducers import WordCompiler, accent_graph, grammar_graph
 from nemo_ext.fusion.unknown import with_unknown_words
 from nemo_ext.fusion.user_dictionary import read_user_dictionary
 
@@ -20,7 +20,7 @@ from nemo_ext.fusion.user_dictionary import read_user_dictionary
 class Lexicon:
     words: Fst
     accents: Fst
-    combine_accents: bool
+    grammar: Fst | None  # with accent combination
     unknown_words: bool
 
     @classmethod
@@ -33,14 +33,17 @@ class Lexicon:
             stored = _with_user_words(stored, user_dictionary)
         accents = accent_graph(stored.steps, stored.morae).to_fst()
         words = library.Fst.read_from_string(stored.words)
-        return cls(words, accents, stored.combine_accents, unknown_words)
+        grammar = (
+            grammar_graph(stored.steps, stored.morae).to_fst() if stored.combine_accents else None
+        )
+        return cls(words, accents, grammar, unknown_words)
 
     def read(self, text: Graph, max_states: float = inf) -> Fst:
         """From an acceptor of characters, one of morae, with epsilons and perhaps ANY_MORA."""
         library = openfst()
         text = with_unknown_words(text) if self.unknown_words else text
-        if self.combine_accents:
-            tagged = plausible_words(text, self.words, max_states)
+        if self.grammar is not None:
+            tagged = plausible_words(text, self.words, self.grammar, max_states)
         else:
             tagged = library.compose(text.to_fst(), self.words).project("output").arcsort("olabel")
             require_within(tagged.num_states(), max_states)

@@ -16,12 +16,12 @@ from nemo_ext.fusion.fst import EPSILON, Fst, Graph, only_final, openfst
 from nemo_ext.fusion.symbols import FIRST_TAG
 
 # In UniDic's units of cost.
-BEAM = 6500.0
+BEAM = 7500.0
 COST_PER_NAT = 2000.0
 UNKNOWN_WORD = 50_000.0  # a last resort in any segmentation, and so never dropped
 
 
-def plausible_words(text: Graph, words: Fst, max_states: float) -> Fst:
+def plausible_words(text: Graph, words: Fst, grammar: Fst, max_states: float) -> Fst:
     """The output of `text` composed with `words`, weighed by the text and by each word's excess."""
     # Number the text's arcs and final states, to take their weights out and later put them back.
     ends, end = np.flatnonzero(np.isfinite(text.finals)), len(text.finals)
@@ -37,6 +37,8 @@ def plausible_words(text: Graph, words: Fst, max_states: float) -> Fst:
         only_final(end, end + 1),
     )
     composed = openfst().compose(replace(numbered, start=text.start).to_fst("output"), words)
+    require_within(composed.num_states(), max_states / 4)
+    composed = openfst().compose(composed.arcsort("olabel"), grammar)
     require_within(composed.num_states(), max_states)
     if not composed.num_states():
         return composed
@@ -45,7 +47,8 @@ def plausible_words(text: Graph, words: Fst, max_states: float) -> Fst:
     arcs, kept = found.arcs.copy(), excess <= BEAM
     arcs["weight"] = weights[arcs["input"]] + excess / COST_PER_NAT
     arcs["input"] = arcs["output"]
-    return replace(found, sources=found.sources[kept], arcs=arcs[kept]).to_fst()
+    finals = np.where(np.isfinite(found.finals), 0, np.inf).astype(np.float32)
+    return Graph(found.sources[kept], arcs[kept], finals, found.start).to_fst()
 
 
 def _excess(words: Graph, n_inputs: int) -> NDArray[np.float64]:

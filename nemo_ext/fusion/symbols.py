@@ -15,6 +15,7 @@ FIRST_TAG = 2048
 # Input side: code points, then what only the path for unknown words reads.
 SPELT_OUT = 0x110000  # added to a kana's code point
 UNKNOWN_CHARACTER = 2 * SPELT_OUT
+UNKNOWN_LETTER = UNKNOWN_CHARACTER + 1
 
 _FIRST_KANA, _LAST_KANA = "ァ", "ヴ"
 _SMALL = ("", *"ァィゥェォャュョヮ")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from nemo_ext.fusion.entries import Entry
 from nemo_ext.fusion.fst import EPSILON, Graph, only_final
+from nemo_ext.fusion.grammar import Ending, Link, Opening, closing_cost, joining_cost
 from nemo_ext.fusion.junctions import JUNCTIONS, Step, steps_of
 from nemo_ext.fusion.symbols import ACCENTED, FIRST_TAG, mora_label, spelling
 from nemo_ext.text.morae import split_morae
@@ -24,8 +25,9 @@ WORD_COST = 4000
 
 _ROOT = 0
 
-Costs = dict[frozenset[Step], int]
-StepTable = NDArray[np.int32]  # rows of a tag, then the fields of a Step
+Tag = tuple[Link, frozenset[Step]]
+Costs = dict[Tag, int]
+StepTable = NDArray[np.int32]  # rows of a tag, the fields of a Step, and those of a Link
 
 
 class WordCompiler:
@@ -38,7 +40,7 @@ class WordCompiler:
         self._n_states, self._first_tag = n_states, first_tag
         self._children: dict[int, int] = {}
         self._tails = {"": _ROOT}
-        self._tags: dict[frozenset[Step], int] = {}
+        self._tags: dict[Tag, int] = {}
         self._labels = array("i")  # source, input, output and target of each arc
         self._weights = array("f")
         self.morae: set[int] = set()
@@ -50,23 +52,23 @@ class WordCompiler:
             morae, sounds = _pronounce(entry.pronunciation)
             if morae and (characters := spelling(entry.surface)):
                 costs = spellings[characters].setdefault(sounds, {})
-                steps = steps_of(entry, morae, combine_accents)
-                costs[steps] = min(entry.cost, costs.get(steps, entry.cost))
+                tag = entry.link, steps_of(entry, morae, combine_accents)
+                costs[tag] = min(entry.cost, costs.get(tag, entry.cost))
         for characters, readings in spellings.items():
             least = min(min(costs.values()) for costs in readings.values())
             for sounds, costs in readings.items():
                 if combine_accents:
                     # Halfway to the commonest reading: choosing one is mostly left to the speech.
                     discount = (min(costs.values()) - least) // 2
-                    paths = {steps: WORD_COST + cost - discount for steps, cost in costs.items()}
+                    paths = {tag: WORD_COST + cost - discount for tag, cost in costs.items()}
                 else:
                     # One path, since the weights of equal paths would add up.
-                    paths = {reduce(frozenset.union, costs): 0}
-                for steps, cost in paths.items():
-                    self.add(map(ord, characters), sounds, steps, cost)
+                    paths = {(Link(), reduce(frozenset.union, (steps for _, steps in costs))): 0}
+                for tag, cost in paths.items():
+                    self.add(map(ord, characters), sounds, tag, cost)
         return len(spellings)
 
-    def add(self, inputs: Iterable[int], sounds: str, steps: frozenset[Step], cost: float) -> None:
+    def add(self, inputs: Iterable[int], sounds: str, tag: Tag, cost: float) -> None:
         """`sounds` has mora labels as its code points, which makes a compact key."""
         state = _ROOT
         for label in inputs:
@@ -75,8 +77,8 @@ class WordCompiler:
                 child = self._children[key] = self._new_state()
                 self._add_arc(state, label, EPSILON, child)
             state = child
-        tag = self._tags.setdefault(steps, self._first_tag + len(self._tags))
-        self._add_arc(state, EPSILON, tag, self._tail(sounds), cost)
+        number = self._tags.setdefault(tag, self._first_tag + len(self._tags))
+        self._add_arc(state, EPSILON, number, self._tail(sounds), cost)
 
     def graph(self) -> Graph:
         sources, inputs, outputs, targets = np.asarray(self._labels).reshape(-1, 4).T
@@ -84,8 +86,10 @@ class WordCompiler:
         return Graph.of_columns((sources, inputs, outputs, self._weights, targets), finals)
 
     def step_table(self) -> StepTable:
-        rows = [(tag, *step) for steps, tag in self._tags.items() for step in sorted(steps)]
-        return np.array(rows, np.int32).reshape(-1, 4)
+        rows = [
+            (n, *step, *link) for (link, steps), n in self._tags.items() for step in sorted(steps)
+        ]
+        return np.array(rows, np.int32).reshape(-1, 6)
 
     def _tail(self, sounds: str) -> int:
         if (state := self._tails.get(sounds)) is None:
@@ -105,7 +109,7 @@ class WordCompiler:
 
 def accent_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
     """The second transducer. A state is a junction to come, and the morae left until the mark."""
-    tags, before, nuclei, after = steps.T
+    tags, before, nuclei, after, _, _ = steps.T
     n_junctions = len(JUNCTIONS)
     n_states = (int(nuclei.max()) + 1) * n_junctions
     finals = np.full(n_states, np.inf)
@@ -116,6 +120,19 @@ def accent_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
     left = states // n_junctions
     written, targets = labels + ACCENTED * (left == 1), states - n_junctions * (left > 0)
     return choices.plus(Graph.of_columns((states, labels, written, 0, targets), finals))
+
+
+def grammar_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
+    """An acceptor of the first transducer's output. A state is the last word's ending."""
+    tags, *_, openings, endings = steps[np.unique(steps[:, 0], return_index=True)[1]].T
+    costs = np.array([[joining_cost(ending, opening) for opening in Opening] for ending in Ending])
+    finals = [closing_cost(ending) for ending in Ending]
+    states, n = (grid.ravel() for grid in np.meshgrid(np.arange(len(Ending)), np.arange(len(tags))))
+    joins = Graph.of_columns(
+        (states, tags[n], tags[n], costs[states, openings[n]], endings[n]), finals
+    )
+    states, labels = (grid.ravel() for grid in np.meshgrid(np.arange(len(Ending)), morae))
+    return joins.plus(Graph.of_columns((states, labels, labels, 0, states), finals))
 
 
 def sounds_of(morae: Iterable[str]) -> str:
