@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     modification: str = ""  # aModType
     cost: int = 0  # UniDic's: the higher, the rarer
     link: Link = Link()
+    variant: str = ""  # another pronunciation, which the paper's lexicon leaves out
 
 
 def find_unidic(source: Path) -> Path:
@@ -70,7 +71,19 @@ def _entry(row: list[str]) -> Entry:
         row[30],
         int(cost) + surcharge(surface, kinds, role is Role.NOUN),
         link_of(part_of_speech, subclass, conjugation, form, lemma),
+        _as_spelt(row[13], kana=row[24]),
     )
+
+
+def _as_spelt(pronunciation: str, kana: str) -> str:
+    """UniDic's pronunciations have エー for every エイ, and バ for every ヴァ. Speakers do not."""
+    if "ヴ" in kana:
+        return kana
+    if "ー" not in pronunciation or len(kana) != len(pronunciation):
+        return ""
+    pairs = zip(pronunciation, kana, strict=True)
+    spelt = "".join("イ" if pair == ("ー", "イ") else pair[0] for pair in pairs)
+    return spelt if spelt != pronunciation else ""
 
 
 def role_of(surface: str, part_of_speech: str, subclass: str, conjugation: str) -> Role:

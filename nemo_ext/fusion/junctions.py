@@ -43,6 +43,7 @@ class Step(NamedTuple):
     before: int  # an index into JUNCTIONS
     nucleus: int  # the mora that is marked, counted from 1, or 0
     after: int
+    is_rare: bool = False
 
 
 _NOUN, _NUMERAL, _VERB, _ADJECTIVE, _PARTICLE, _OTHER = "名詞 数 動詞 形容詞 助詞 他".split()
@@ -69,10 +70,11 @@ _HOSTS = {
 _BOUND = (Role.PARTICLE, Role.GENITIVE, Role.AUXILIARY, Role.ADJECTIVAL_AUXILIARY)
 _LIGHT = (Role.LIGHT_NOUN, Role.LIGHT_VERB, Role.LIGHT_ADJECTIVE)
 
-# At the start, and after an unknown word, anything may follow.
-_OPEN = Junction("")
+_START = Junction("start")
+_UNKNOWN = Junction("")  # after an unknown word, anything may follow
 JUNCTIONS = [
-    _OPEN,
+    _START,
+    _UNKNOWN,
     *(
         Junction(host, is_accented, mark)
         for host in (*_REACH, *_PREFIXES)
@@ -120,10 +122,10 @@ def steps_of(entry: Entry, morae: list[str], combine_accents: bool) -> frozenset
 
 def unknown_steps(nuclei: range, combine_accents: bool) -> frozenset[Step]:
     """An unknown word obeys no rule, so it may follow anything that promised nothing."""
-    junctions = JUNCTIONS if combine_accents else [_OPEN]
-    return frozenset(
-        Step(n, nucleus, 0) for n, at in enumerate(junctions) if at.may_end for nucleus in nuclei
-    )
+    if not combine_accents:
+        return frozenset(Step(0, nucleus, 0) for nucleus in nuclei)
+    befores = [n for n, junction in enumerate(JUNCTIONS) if junction.may_end]
+    return frozenset(Step(n, nucleus, _INDEX[_UNKNOWN]) for n in befores for nucleus in nuclei)
 
 
 def _unlisted_accents(entry: Entry) -> tuple[int, ...]:
@@ -159,18 +161,23 @@ def _combined(
 
 
 def _steps(word: _Word) -> Iterator[Step]:
+    is_leaning = word.role in (*_BOUND, *_LIGHT)
     for n, before in enumerate(JUNCTIONS):
         joined = _attached(word, before) if word.role in _BOUND else _compounded(word, before)
         ways = [way for nucleus in joined for way in _write(word, before.mark, nucleus)]
         for nucleus in _opening(word, before) if before.may_end else ():
             ways += _write(word, Mark.NONE, nucleus)
         yield from (Step(n, marked, _INDEX[after]) for marked, after in ways)
+        # Any word can be run into the accented phrase before it, and lose its own nucleus.
+        if before.is_accented and before.host not in (_NOUN, *_PREFIXES) and not is_leaning:
+            ways = list(_write(word, before.mark, Accent.KEPT))
+            yield from (Step(n, marked, _INDEX[after], is_rare=True) for marked, after in ways)
 
 
 def _opening(word: _Word, before: Junction) -> Iterator[Nucleus]:
     """The word's accents if it starts a new phrase here."""
     drops_accent = word.role is Role.GENITIVE and before.mark is Mark.NONE_FOR_LAST
-    if word.role not in _BOUND or before is _OPEN or drops_accent:
+    if word.role not in _BOUND or before in (_START, _UNKNOWN) or drops_accent:
         yield from _alone(word)
     elif before.mark is Mark.RIGHT and len(word.strengths) > 1:
         # です or まで may be given the accent that an earlier nucleus would have removed.

@@ -16,7 +16,7 @@ from nemo_ext.fusion.fst import EPSILON, Fst, Graph, only_final, openfst
 from nemo_ext.fusion.symbols import FIRST_TAG
 
 # In UniDic's units of cost.
-BEAM = 7500.0
+BEAM = 6500.0
 COST_PER_NAT = 2000.0
 UNKNOWN_WORD = 50_000.0  # a last resort in any segmentation, and so never dropped
 

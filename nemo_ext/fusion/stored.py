@@ -13,7 +13,7 @@ from nemo_ext.files import atomic_folder, read_document, write_document
 from nemo_ext.fusion.transducers import StepTable
 
 # Raise it whenever the same entries would give other files: labels, junctions, rules or costs.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 DESCRIPTION = "lexicon.json"
 _WORDS, _STEPS = "words.fst", "steps.npy"
 

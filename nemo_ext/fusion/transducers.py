@@ -7,7 +7,7 @@ however many accents it can take.
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -22,6 +22,7 @@ from nemo_ext.text.morae import split_morae
 
 # Added to each word's cost, in UniDic's units, so that fewer and longer words are preferred.
 WORD_COST = 4000
+RARE_STEP_COST = 3.0  # in nats
 
 _ROOT = 0
 
@@ -48,7 +49,7 @@ class WordCompiler:
     def add_entries(self, entries: Iterable[Entry], combine_accents: bool) -> int:
         """Returns how many words they gave. Those with no katakana pronunciation give none."""
         spellings: dict[str, dict[str, Costs]] = defaultdict(dict)
-        for entry in entries:
+        for entry in _with_variants(entries) if combine_accents else entries:
             morae, sounds = _pronounce(entry.pronunciation)
             if morae and (characters := spelling(entry.surface)):
                 costs = spellings[characters].setdefault(sounds, {})
@@ -89,7 +90,7 @@ class WordCompiler:
         rows = [
             (n, *step, *link) for (link, steps), n in self._tags.items() for step in sorted(steps)
         ]
-        return np.array(rows, np.int32).reshape(-1, 6)
+        return np.array(rows, np.int32).reshape(-1, 7)
 
     def _tail(self, sounds: str) -> int:
         if (state := self._tails.get(sounds)) is None:
@@ -109,12 +110,13 @@ class WordCompiler:
 
 def accent_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
     """The second transducer. A state is a junction to come, and the morae left until the mark."""
-    tags, before, nuclei, after, _, _ = steps.T
+    tags, before, nuclei, after, is_rare, _, _ = steps.T
     n_junctions = len(JUNCTIONS)
     n_states = (int(nuclei.max()) + 1) * n_junctions
     finals = np.full(n_states, np.inf)
     finals[[n for n, junction in enumerate(JUNCTIONS) if junction.may_end]] = 0
-    choices = Graph.of_columns((before, tags, EPSILON, 0, nuclei * n_junctions + after), finals)
+    costs, entered = is_rare * RARE_STEP_COST, nuclei * n_junctions + after
+    choices = Graph.of_columns((before, tags, EPSILON, costs, entered), finals)
 
     states, labels = (grid.ravel() for grid in np.meshgrid(np.arange(n_states), morae))
     left = states // n_junctions
@@ -137,6 +139,13 @@ def grammar_graph(steps: StepTable, morae: Sequence[int]) -> Graph:
 
 def sounds_of(morae: Iterable[str]) -> str:
     return "".join(chr(mora_label(mora) or EPSILON) for mora in morae)
+
+
+def _with_variants(entries: Iterable[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        yield entry
+        if entry.variant:
+            yield entry._replace(pronunciation=entry.variant)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -80,7 +80,7 @@ def test_a_user_dictionary_adds_words_with_no_rebuild(folders, combine, tmp_path
     rows = "単語;読み;アクセント\n齋藤;さいとう;0\n聞取;ｷｷﾄ’ﾘ;\nAKB48;エーケービー;1/3\n謎;なぞ;\n"
     lexicon = Lexicon.load(folders[combine], write(tmp_path / "mine.csv", rows), False)
     for text, right, wrong in [
-        ("齋藤が", "サイトーガ サイトウガ", "サイト'ーガ"),
+        ("齋藤が", "サイトーガ サイトウガ", "サ'イトーガ"),
         ("聞取の箸", "キキト'リノハ'シ", "キキトリノハ'シ"),
         ("AKB48", "エ'ーケービー エーケ'ービー", "エーケービー"),
         ("謎が", "ナゾガ ナ'ゾガ ナゾ'ガ", "ナ'ゾ'ガ"),
