@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from nemo_ext.console import log
@@ -25,6 +26,7 @@ from nemo_ext.scoring.page import percent, print_caveats, print_table, write_pag
 from nemo_ext.scoring.report import origin_of
 from nemo_ext.scoring.scores import worst_clips
 from nemo_ext.settings import Experiment
+from nemo_ext.text.morae import nuclei
 from nemo_ext.text.normalize import NORMALIZER_VERSION
 
 _LOSSES = {"PA": "pa_loss", "TT": "tt_loss", "fo": "fo_loss"}
@@ -45,6 +47,7 @@ def summarize_set(experiment: Experiment, name: str, clips: Sequence[Clip]) -> d
         **test_set.summary(),
         **origin_of(experiment, name),
         "without_morae": len(clips) - len(kept),
+        "in_pairs": all("pair" in clip.utterance.custom for clip in kept),
         "machine_made": is_by_machine or test_set.synthetic,
     }
 
@@ -105,6 +108,11 @@ def _outline(evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]]) -> 
                 else None,
                 "phonetic": row.decoding.phonetic,
                 "outcomes": {name: _outcomes(row, name) for name in sets} if row in fused else None,
+                "heard_as_spoken": {
+                    name: _heard_as_spoken(row, name)
+                    for name in sets
+                    if sets[name]["in_pairs"] and not row.is_oracle
+                },
             }
             for row in rows
         },
@@ -132,6 +140,16 @@ def _outcomes(row: MoraRow, name: str) -> dict[str, int]:
     """How many clips fusion left as they were, changed, and gave up on."""
     counts = row.store.record(name)["outcomes"]
     return {outcome: counts.get(outcome, 0) for outcome in ("agreed", "changed", "fallback")}
+
+
+def _heard_as_spoken(row: MoraRow, name: str) -> dict[str, float]:
+    """The share of words with the nucleus at the same count of morae, and with no error at all."""
+    said, heard = row.store.references(name), row.store.hypotheses(name, row.measures[-1])
+    pairs = [(said[id_].split(), heard[id_].split()) for id_ in said]
+    return {
+        "accent": fmean(nuclei(spoken) == nuclei(found) for spoken, found in pairs),
+        "accent_and_morae": fmean(spoken == found for spoken, found in pairs),
+    }
 
 
 def _worst_errors(folder: RunFolder, run: AccentRun, measure: Measure) -> list[dict[str, Any]]:
@@ -180,6 +198,12 @@ def _print_summary(run: AccentRun) -> None:
         if lines:
             print()
             print_table([[title, *sets], *lines])
+    for row, entry in report["rows"].items():
+        for name, share in entry["heard_as_spoken"].items():
+            print(
+                f"{name}, {row}: the accent is heard as spoken in {share['accent']:.1%} of the "
+                f"words, and every mora too in {share['accent_and_morae']:.1%}"
+            )
     if left_out := [f"{s['without_morae']} of {n}" for n, s in sets.items() if s["without_morae"]]:
         print(f"Clips left out for having no morae: {', '.join(left_out)}")
     print_caveats(sets, "Seen in training")

@@ -68,6 +68,11 @@ def mark_nucleus(phrase: list[str], accent: int) -> list[str]:
     return [mora + NUCLEUS * (n == accent < len(phrase)) for n, mora in enumerate(phrase, 1)]
 
 
+def nuclei(morae: list[str]) -> list[int]:
+    """Counted from 1."""
+    return [number for number, mora in enumerate(morae, 1) if mora.endswith(NUCLEUS)]
+
+
 def can_bear_nucleus(morae: list[str], index: int) -> bool:
     """Not ン, ッ, or the second half of a long vowel or of アイ, オイ or ウイ."""
     vowel = _VOWELS.get(morae[index - 1][-1]) if index else None

@@ -185,3 +185,12 @@ def test_the_dvd_edition_is_refused(tmp_path):
     write(tmp_path / "dvd3/S01F0001/S01F0001.xml", "")
     with pytest.raises(InputError, match=r"expected the USB edition.*found dvd3"):
         outcomes(tmp_path)
+
+
+def test_dev_talks_come_from_the_core_training_talks(tmp_path):
+    for talk in ("S01F0001", "S01F0002", "S01F0003", "A01M0097", "S05M0613"):
+        write_talk(tmp_path, apart(RAIN), talk)
+    splits = [row.split for row in csj.read(tmp_path, dev_talks=2) if hasattr(row, "text")]
+    assert Counter(splits) == {"eval1": 1, "dev": 2, "core": 1}
+    with pytest.raises(InputError, match="fewer than the core's 3"):
+        list(csj.read(tmp_path, dev_talks=3))

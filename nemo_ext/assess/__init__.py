@@ -1,0 +1,1 @@
+"""Pronunciation feedback: what was heard, against what was expected. Needs no torch."""
