@@ -55,29 +55,38 @@ def _excess(words: Graph, n_inputs: int) -> NDArray[np.float64]:
     """For the arc of each word's tag, how much using the word adds to the least cost."""
     characters, tags = words.arcs["input"], words.arcs["output"]
     sources, targets, costs = words.sources, words.arcs["target"], words.arcs["weight"]
-    rows = list(zip(sources.tolist(), targets.tolist(), costs.tolist(), strict=True))
-    before, after = [inf] * len(words.finals), words.finals.tolist()
-    before[words.start] = 0.0
-    for source, target, cost in rows:
-        if (total := before[source] + cost) < before[target]:
-            before[target] = total
-    for source, target, cost in reversed(rows):
-        if (total := after[target] + cost) < after[source]:
-            after[source] = total
-    through = np.array(before)[sources] + costs + np.array(after)[targets]
+    rows = sources.tolist(), targets.tolist(), costs.tolist()
+    after = _least_costs(words.finals, rows[1][::-1], rows[0][::-1], rows[2][::-1])
+    initial = only_final(words.start, len(after)).astype(np.float64)
+    before = _least_costs(initial, *rows)
 
     # A word is compared with the best segmentation of its least favoured character.
     reading = np.flatnonzero(characters)
     best = np.full(n_inputs, inf)
-    np.minimum.at(best, characters[reading], through[reading])
-    rivals = [-inf] * len(words.finals)
-    for source, target, rival in zip(
+    np.minimum.at(best, characters[reading], before[sources[reading]] + after[targets[reading]])
+    rivals = [-inf] * len(after)
+    letters = (
         sources[reading].tolist(),
         targets[reading].tolist(),
         best[characters[reading]].tolist(),
-        strict=True,
-    ):
+    )
+    for source, target, rival in zip(*letters, strict=True):
         rivals[target] = max(rivals[target], rivals[source], rival)
-    excess = np.where(tags >= FIRST_TAG, through - np.array(rivals)[sources], 0).clip(min=0)
-    excess[costs >= UNKNOWN_WORD] = 0
-    return excess
+
+    # What follows an unknown word is judged afresh, or the path could never be left.
+    if (is_unknown := costs >= UNKNOWN_WORD).any():
+        initial[targets[is_unknown]] = after[words.start] - after[targets[is_unknown]]
+        before = _least_costs(initial, *rows)
+    excess = before[sources] + costs + after[targets] - np.array(rivals)[sources]
+    return np.where((tags >= FIRST_TAG) & ~is_unknown, excess.clip(min=0), 0)
+
+
+def _least_costs(
+    initial: NDArray[np.floating], sources: list[int], targets: list[int], costs: list[float]
+) -> NDArray[np.float64]:
+    """By state, over arcs in topological order."""
+    least = initial.tolist()
+    for source, target, cost in zip(sources, targets, costs, strict=True):
+        if (total := least[source] + cost) < least[target]:
+            least[target] = total
+    return np.array(least)

@@ -57,11 +57,13 @@ def add_unknown_words(compiler: WordCompiler, combine_accents: bool) -> None:
 
 
 def with_unknown_words(text: Graph) -> Graph:
-    """Beside each arc of a text acceptor, one that leads into the path for unknown words."""
-    arcs = text.arcs.copy()
+    """Beside each state's likeliest arc in a text acceptor, one into the path for unknown words."""
+    order = np.lexsort((text.arcs["weight"], text.sources))
+    likeliest = order[np.unique(text.sources[order], return_index=True)[1]]
+    arcs = text.arcs[likeliest]
     arcs["input"] = arcs["output"] = np.fromiter(map(_label, arcs["input"].tolist()), np.int32)
     arcs["weight"] += np.where(arcs["input"] >= UNKNOWN_CHARACTER, CHARACTER_COST, KANA_COST)
-    return text.plus(Graph(text.sources, arcs, text.finals))
+    return text.plus(Graph(text.sources[likeliest], arcs, text.finals))
 
 
 @cache

@@ -54,6 +54,11 @@ def test_the_unknown_path_keeps_to_the_kana_and_to_a_likely_length(extended, tex
     assert heard(extended, spoken("サ'イトー"), text)[1] == "fallback"
 
 
+def test_a_name_with_an_unlisted_reading_leaves_the_rest_to_the_lexicon(extended):
+    frames = [*spoken("ミナ'トノ"), *DOUBTFUL]
+    assert heard(extended, frames, "水都の箸です")[0] == "ミナ'トノハ'シデス"
+
+
 def test_a_known_word_is_not_overruled_by_the_unknown_path(extended):
     assert heard(extended, [{"カ": 0.98, "ハ'": 0.02}, "シ"], "箸")[0] == "ハ'シ"
 
