@@ -10,27 +10,43 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
+from operator import eq
 from pathlib import Path
 
 import typer
 
 from nemo_ext.console import command, log, track
 from nemo_ext.fusion.build import cached_lexicon
-from nemo_ext.fusion.decoder import MoraDecoder
+from nemo_ext.fusion.decoder import Decoded, MoraDecoder
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.options import Pruning
 from nemo_ext.fusion.posterior import Posterior
+from nemo_ext.fusion.search import WIDTH
 from tools.bench_data import COMMON_VOICE
 from tools.bench_fusion_clips import LEXICONS, MODEL, UNIDIC, Clip, hear
 from tools.bench_fusion_peer import fuse
 from tools.bench_result import Result
 
 # The peer can take hours and all memory. A clip that it has not finished counts as this long.
-PEER_LIMIT_SECONDS = 2.0
+PEER_LIMIT_SECONDS = 1.0
+# The peer finishes few clips at the default beams, so outputs are also compared at these.
+NARROW = Pruning(pa_beam=4.0, tt_beam=1.0)
+WIDE_SEARCH = 256
 _PEER = "the paper's steps in pynini"
 
 Job = tuple[Posterior, Posterior | str]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What both sides decode with. Small enough to send to another process."""
+
+    folder: Path
+    unknown_words: bool
+    pruning: Pruning
 
 
 def run(
@@ -39,58 +55,76 @@ def run(
     unidic: Path = UNIDIC,
     lexicons: Path = LEXICONS,
     common_voice: Path = COMMON_VOICE,
-    every: int = 4,
+    every: int = 8,
 ) -> list[Result]:
-    """Both sides decode one in `every` of the test clips."""
-    return compare(hear(model, common_voice, "test")[::every], unidic, lexicons)
+    """The peer is given one in `every` of the test clips."""
+    return compare(hear(model, common_voice, "test"), unidic, lexicons, every)
 
 
-def compare(clips: Sequence[Clip], unidic: Path, lexicons: Path) -> list[Result]:
-    results = []
-    for name, is_extended in (("paper", False), ("extended", True)):
-        folder = cached_lexicon(unidic, lexicons, is_extended)
-        for source in ("tt", "text"):
-            jobs = [(clip.pa, clip.tt if source == "tt" else clip.transcript) for clip in clips]
-            seconds = [clip.seconds for clip in clips]
-            results += _case(f"{name}-{source}", jobs, seconds, folder, is_extended)
+def compare(clips: Sequence[Clip], unidic: Path, lexicons: Path, every: int) -> list[Result]:
+    """With the paper's lexicon and the extended one; from the TT head and from the transcript."""
+    results: list[Result] = []
+    seconds = [clip.seconds for clip in clips]
+    for (name, is_extended), source in product(
+        {"paper": False, "extended": True}.items(), ("tt", "text")
+    ):
+        setup = Setup(cached_lexicon(unidic, lexicons, is_extended), is_extended, Pruning())
+        jobs = [(clip.pa, clip.tt if source == "tt" else clip.transcript) for clip in clips]
+        case, sample = f"{name}-{source}", (jobs[::every], seconds[::every])
+        results.append(_against_a_wide_search(case, setup, jobs, seconds))
+        results += _against_the_peer(case, setup, *sample)
+        results += _against_the_peer(f"{case}-narrow", replace(setup, pruning=NARROW), *sample)
     return results
 
 
-def _case(
-    case: str, jobs: list[Job], seconds: list[float], folder: Path, unknown_words: bool
-) -> Iterator[Result]:
-    decoder = MoraDecoder("fusion", _lexicon(folder, unknown_words))
-    ours, our_times = [], []
+def _ours(setup: Setup, jobs: list[Job], width: int = WIDTH) -> tuple[list[Decoded], list[float]]:
+    lexicon = _lexicon(setup.folder, setup.unknown_words)
+    decoder, results, times = MoraDecoder("fusion", lexicon, setup.pruning, width), [], []
     for job in jobs:
         started = time.process_time()
-        ours.append(decoder.decode(*job))
-        our_times.append(time.process_time() - started)
-    theirs, their_times = zip(*_peer(jobs, folder, unknown_words), strict=True)
+        results.append(decoder.decode(*job))
+        times.append(time.process_time() - started)
+    return results, times
+
+
+def _against_a_wide_search(
+    case: str, setup: Setup, jobs: list[Job], seconds: list[float]
+) -> Result:
+    ours, times = _ours(setup, jobs)
+    log.info(
+        f"{case}, all {len(jobs)} clips: RTFx {sum(seconds) / sum(times):.0f}, "
+        f"{dict(Counter(decoded.outcome for decoded in ours))}"
+    )
+    n_same = sum(map(eq, ours, _ours(setup, jobs, WIDE_SEARCH)[0]))
+    peer = f"our search at width {WIDE_SEARCH}"
+    return Result(f"{case}-same-wide", "clips", n_same, len(jobs), peer, n_same / len(jobs))
+
+
+def _against_the_peer(
+    case: str, setup: Setup, jobs: list[Job], seconds: list[float]
+) -> Iterator[Result]:
+    ours, our_times = _ours(setup, jobs)
+    theirs, their_times = zip(*_peer(setup, jobs), strict=True)
     finished = [n for n, morae in enumerate(theirs) if morae is not None]
-    outcomes = Counter(decoded.outcome for decoded in ours)
-    log.info(f"{case}: {dict(outcomes)}; the peer finished {len(finished)} of {len(jobs)} clips")
-
-    def speed(name: str, chosen: Sequence[int]) -> Result:
-        audio = sum(seconds[n] for n in chosen)
-        mine, peer = (audio / sum(times[n] for n in chosen) for times in (our_times, their_times))
-        return Result(name, "RTFx", mine, peer, _PEER, mine / peer)
-
-    yield speed(case, range(len(jobs)))
+    n_fused = sum(ours[n].outcome != "fallback" for n in finished)
+    log.info(
+        f"{case}: the peer finished {len(finished)} of {len(jobs)} clips, {n_fused} of them fused"
+    )
+    mine, peer = (sum(seconds) / sum(times) for times in (our_times, their_times))
+    name = _PEER + f", stopped at {PEER_LIMIT_SECONDS:g} s a clip" * (len(finished) < len(jobs))
+    yield Result(case, "RTFx", mine, peer, name, mine / peer)
     if finished:
-        yield speed(f"{case}-finished", finished)
         n_same = sum(ours[n].morae == theirs[n] for n in finished)
         yield Result(f"{case}-same", "clips", n_same, len(finished), _PEER, n_same / len(finished))
 
 
-def _peer(
-    jobs: list[Job], folder: Path, unknown_words: bool
-) -> Iterator[tuple[list[str] | None, float]]:
+def _peer(setup: Setup, jobs: list[Job]) -> Iterator[tuple[list[str] | None, float]]:
     """OpenFst cannot be interrupted, so it runs in a process that the limit ends."""
     pool = None
     for job in track(jobs, "The peer", len(jobs)):
         pool = pool or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            yield pool.submit(_timed_peer, job, folder, unknown_words).result()
+            yield pool.submit(_timed_peer, setup, job).result()
         except BrokenProcessPool:
             pool = None
             yield None, PEER_LIMIT_SECONDS
@@ -98,11 +132,11 @@ def _peer(
         pool.shutdown()
 
 
-def _timed_peer(job: Job, folder: Path, unknown_words: bool) -> tuple[list[str], float]:
-    lexicon = _lexicon(folder, unknown_words)
+def _timed_peer(setup: Setup, job: Job) -> tuple[list[str], float]:
+    lexicon = _lexicon(setup.folder, setup.unknown_words)
     signal.setitimer(signal.ITIMER_PROF, PEER_LIMIT_SECONDS)
     started = time.thread_time()  # the process's clock is coarse while a timer is set on it
-    morae = fuse(*job, lexicon, Pruning(), with_union=True)
+    morae = fuse(*job, lexicon, setup.pruning, with_union=True)
     elapsed = time.thread_time() - started
     signal.setitimer(signal.ITIMER_PROF, 0)
     return morae, elapsed
@@ -114,7 +148,7 @@ def _lexicon(folder: Path, unknown_words: bool) -> Lexicon:
 
 
 def main(
-    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 4
+    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 8
 ) -> None:
     with command():
         for result in run(model=model, unidic=unidic, lexicons=lexicons, every=every):

@@ -1,18 +1,18 @@
 """Morae from what the heads heard. Greedy decoding needs no pynini."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 import numpy as np
 
 from nemo_ext.errors import InputError
-from nemo_ext.fusion.bounds import MAX_FRAMES, TooLargeError, require_within
+from nemo_ext.fusion.bounds import MAX_DOUBT, MAX_FRAMES, TooLargeError, require_within
 from nemo_ext.fusion.fst import openfst
 from nemo_ext.fusion.lattices import reading_lattice, text_lattice
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.options import Pruning, Strategy
 from nemo_ext.fusion.posterior import Posterior
-from nemo_ext.fusion.search import best_string
+from nemo_ext.fusion.search import WIDTH, best_string
 from nemo_ext.fusion.trellis import Acceptor, Frames
 
 Outcome = Literal["greedy", "agreed", "changed", "fallback"]
@@ -30,7 +30,8 @@ class Decoded:
 class MoraDecoder:
     strategy: Strategy
     lexicon: Lexicon | None = None
-    pruning: Pruning = Pruning()
+    pruning: Pruning = field(default_factory=Pruning)
+    width: int = WIDTH  # of the search
 
     def __post_init__(self) -> None:
         if self.strategy not in (known := get_args(Strategy)):
@@ -60,7 +61,7 @@ class MoraDecoder:
     ) -> list[str] | None:
         require_within(len(pa.log_probs), MAX_FRAMES)
         heads = [pa] if isinstance(text, str) else [pa, text]
-        if not all(len(h.log_probs) and np.isfinite(h.log_probs.max(1)).all() for h in heads):
+        if not all(map(_is_informative, heads)):
             return None
         readings = reading_lattice(text_lattice(text, self.pruning.tt_beam), lexicon)
         if not len(readings.finals):
@@ -69,4 +70,9 @@ class MoraDecoder:
         if not frames.names:  # silence for certain, which only an empty text explains
             return [] if np.isfinite(readings.finals[readings.start]) else None
         acceptor = Acceptor.of(readings, frames.names, greedy)
-        return best_string(frames, acceptor, with_union=self.strategy == "fusion")
+        return best_string(frames, acceptor, self.strategy == "fusion", self.width)
+
+
+def _is_informative(posterior: Posterior) -> bool:
+    """Not empty, flat or NaN."""
+    return len(posterior.log_probs) > 0 and bool(-posterior.log_probs.max(1).mean() <= MAX_DOUBT)

@@ -12,7 +12,25 @@ from nemo_ext.fusion.rules import Role, parse_accents
 
 _N_COLUMNS = 33
 _FILE_PATTERNS = ("lex*.csv", "lex*.csv.xz")
-_FORMAL_NOUNS = {*"こと 事 もの 物 とき 時 ため 為 ところ わけ はず ほう 方 まま うち".split()}
+_FORMAL_NOUNS = {
+    *[
+        "こと",
+        "事",
+        "もの",
+        "物",
+        "とき",
+        "時",
+        "ため",
+        "為",
+        "ところ",
+        "わけ",
+        "はず",
+        "ほう",
+        "方",
+        "まま",
+        "うち",
+    ]
+}
 _ADJECTIVAL_AUXILIARIES = ("ナイ", "タイ", "ラシイ")
 
 

@@ -21,6 +21,8 @@ _HEADER = struct.Struct("<ii5si3siiQqqq")
 _MAGIC, _FILE_VERSION = 2125659606, 2
 _EXPANDED, _SORTED = 1, {"input": 1 << 28, "output": 1 << 30}  # property bits
 
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 Side = Literal["input", "output"]
 Row = tuple[int, int, int, float, int]  # source, then the fields of ARC
 
@@ -113,6 +115,10 @@ def chain(labels: list[int]) -> Graph:
     """Accepts that one string."""
     steps = np.arange(len(labels))
     return Graph.of_columns((steps, labels, labels, 0, steps + 1), only_final(-1, len(labels) + 1))
+
+
+def sums(groups: NDArray[np.integer], values: Floats, n_groups: int = 0) -> Floats:
+    return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
 
 
 def without_epsilons(fst: Fst) -> Fst:

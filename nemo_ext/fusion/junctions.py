@@ -46,7 +46,14 @@ class Step(NamedTuple):
     is_rare: bool = False
 
 
-_NOUN, _NUMERAL, _VERB, _ADJECTIVE, _PARTICLE, _OTHER = "名詞 数 動詞 形容詞 助詞 他".split()
+_NOUN, _NUMERAL, _VERB, _ADJECTIVE, _PARTICLE, _OTHER = [
+    "名詞",
+    "数",
+    "動詞",
+    "形容詞",
+    "助詞",
+    "他",
+]
 # How far back from a host's last mora the next word's rule can put the nucleus.
 _REACH = {
     _NOUN: (0,),

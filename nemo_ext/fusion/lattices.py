@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nemo_ext.fusion.bounds import MAX_TEXT_ARCS, MAX_TEXT_TRIGRAMS, MAX_WORD_STATES, require_within
-from nemo_ext.fusion.fst import EPSILON, Graph, Row, chain, only_final, without_epsilons
+from nemo_ext.fusion.fst import (
+    EPSILON,
+    Floats,
+    Graph,
+    Row,
+    chain,
+    only_final,
+    sums,
+    without_epsilons,
+)
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.symbols import character_label, spoken_characters
@@ -29,9 +38,9 @@ def text_lattice(text: Posterior | str, beam: float) -> Graph:
     else:
         lattice = Graph.of_fst(without_epsilons(_collapsed(text, beam).to_fst()))
     require_within(len(lattice.arcs), MAX_TEXT_ARCS)
-    n_paths = np.ones(len(lattice.finals))
+    n_paths: Floats = np.ones(len(lattice.finals))
     for _ in range(3):
-        n_paths = np.bincount(lattice.sources, n_paths[lattice.arcs["target"]], len(n_paths))
+        n_paths = sums(lattice.sources, n_paths[lattice.arcs["target"]], len(n_paths))
     require_within(n_paths.sum(), MAX_TEXT_TRIGRAMS)
     return lattice
 
@@ -48,7 +57,7 @@ def _collapsed(posterior: Posterior, beam: float) -> Graph:
     """
     blank = len(posterior.labels)
     frames, columns = survivors(posterior, beam).nonzero()
-    require_within(np.count_nonzero(columns != blank), MAX_TEXT_ARCS)
+    require_within(int((columns != blank).sum()), MAX_TEXT_ARCS)
     costs: list[dict[int, float]] = [{} for _ in range(len(posterior.log_probs) + 1)]
     cells = frames.tolist(), columns.tolist(), posterior.log_probs[frames, columns].tolist()
     for frame, column, log_prob in zip(*cells, strict=True):

@@ -25,7 +25,8 @@ def entries_of_texts(texts: Iterable[str]) -> list[Entry]:
             for spelt in (words, in_digits):
                 entries.update(spelt)
                 if len(spelt) > 1:
-                    surface, pronunciation = ("".join(word[n] for word in spelt) for n in (0, 1))
+                    surface = "".join(word.surface for word in spelt)
+                    pronunciation = "".join(word.pronunciation for word in spelt)
                     entries.add(Entry(surface, pronunciation, (accent,), Role.OTHER))
     return sorted(entries)
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nemo_ext.fusion.trellis import Acceptor, Floats, Frames, Indices, futures
+from nemo_ext.fusion.fst import Floats, Indices, sums
+from nemo_ext.fusion.trellis import Acceptor, Frames, futures
 
 WIDTH = 32
 _MAX_ALIKE = 3  # in a full beam, prefixes that end with the same morae in the same frame
@@ -32,7 +33,7 @@ class _Prefixes:
 
 
 def best_string(
-    frames: Frames, acceptor: Acceptor, with_union: bool, width: int = WIDTH
+    frames: Frames, acceptor: Acceptor, with_union: bool, width: int
 ) -> list[str] | None:
     """The y that maximises p(y) q(y) / Z, plus p(y) if `with_union`. None if Z is zero."""
     entering, totals = futures(frames, acceptor)
@@ -80,7 +81,7 @@ class _Search:
             return None
         # Sum the arcs by the node that they enter: (prefixes, nodes).
         nodes, slots = np.unique(a.nodes[arcs], return_inverse=True)
-        cells = np.bincount(owners * len(nodes) + slots, a.weights[arcs], len(counts) * len(nodes))
+        cells = sums(owners * len(nodes) + slots, a.weights[arcs], len(counts) * len(nodes))
         weights = prefixes.weights @ cells.reshape(len(counts), -1)
         columns = a.node_columns[nodes]
 
@@ -91,7 +92,7 @@ class _Search:
         masses = weights * np.where(is_repeat, in_blank @ future, in_either @ future)
         n_columns = len(self._morae)
         candidates = np.arange(len(masses))[:, None] * n_columns + columns
-        totals = np.bincount(candidates.ravel(), masses.ravel())
+        totals = sums(candidates.ravel(), masses.ravel())
         chosen = np.flatnonzero(totals > max(floor, totals.max() * _BEAM))
         if not len(chosen):
             return None

@@ -9,16 +9,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nemo_ext.fusion.bounds import MAX_CELLS, require_within
-from nemo_ext.fusion.fst import Graph
+from nemo_ext.fusion.bounds import MAX_ARC_VISITS, MAX_CELLS, require_within
+from nemo_ext.fusion.fst import Floats, Graph, Indices, sums
 from nemo_ext.fusion.lattices import survivors
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.symbols import ANY_MORA, FIRST_TAG, mora_label
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -33,9 +29,9 @@ class Frames:
     def of(cls, posterior: Posterior, beam: float) -> Self:
         kept = survivors(posterior, beam)
         probs = np.exp(posterior.log_probs, where=kept, out=np.zeros(kept.shape), dtype=np.float64)
-        is_silent = ~kept[:, :-1].any(1)
+        is_silent = np.count_nonzero(kept[:, :-1], axis=1) == 0
         starts = np.flatnonzero(~(is_silent & np.concatenate([[False], is_silent[:-1]])))
-        columns = np.flatnonzero(kept[:, :-1].any(0))
+        columns = np.flatnonzero(kept[:, :-1].any(0)).tolist()
         blank = np.multiply.reduceat(probs[:, -1], starts)
         return cls(probs[starts][:, columns], blank, [posterior.labels[n] for n in columns])
 
@@ -91,8 +87,9 @@ def futures(frames: Frames, acceptor: Acceptor) -> tuple[Floats, Floats]:
     frame; and by state, the mass of the whole utterance from there.
     """
     a, n_frames, n_states = acceptor, len(frames.blank), len(acceptor.finals)
-    require_within(n_frames * len(a.sources), MAX_CELLS)
     n_nodes, n_columns = len(a.node_states), len(frames.names)
+    require_within(n_frames * len(a.sources), MAX_ARC_VISITS)
+    require_within(n_frames * n_nodes, MAX_CELLS)
     # Arcs that repeat the mora of a node at their source, and so need a blank before them.
     node_keys = a.node_states * n_columns + a.node_columns
     arc_keys = a.sources * n_columns + a.node_columns[a.nodes]
@@ -107,11 +104,11 @@ def futures(frames: Frames, acceptor: Acceptor) -> tuple[Floats, Floats]:
         row *= after_mora
         by_arc = row.take(a.nodes)
         by_arc *= a.weights
-        onward = np.bincount(a.sources, by_arc, n_states)
+        onward = sums(a.sources, by_arc, n_states)
         waiting = frames.blank[frame] * after_blank
         after_blank = waiting + onward
         # Subtracted first, so that a dead end is exactly zero.
-        after_mora = onward.take(a.node_states) - np.bincount(repeated, by_arc[repeats], n_nodes)
+        after_mora = onward.take(a.node_states) - sums(repeated, by_arc[repeats], n_nodes)
         after_mora += waiting.take(a.node_states)
         after_mora += row
     return entering, after_blank

@@ -45,8 +45,10 @@ def _entries(row: Row) -> Iterator[Entry]:
     )
     if row.surplus:
         raise InputError('more cells than columns; write several accents as "0,2" or 0/2')
-    if not spoken_characters(word) or not reading:
+    if not word or not reading:
         raise InputError("expected both a word and its reading")
+    if not spoken_characters(word):
+        raise InputError(f"the word {word!r} has no kanji, kana, Latin letter or digit")
     marked = to_katakana(reading.translate(_MARKS))
     try:
         morae = parse_morae(marked)

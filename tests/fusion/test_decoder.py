@@ -71,8 +71,8 @@ def flat(labels, n_frames):
     ("pa", "text"),
     [
         (flat(KANA, 250), flat(KANA, 250)),
-        (flat(KANA, 250), flat(KANA[:12], 250)),
-        (flat(KANA, 1000), "箸です" * 100),
+        (posterior(*spoken("ハ'シデス")), flat(KANA[:6], 250)),
+        (flat([*KANA, "ハ'"], 20), "箸です"),
         (posterior(*spoken("ハ'シデス") * 188), "箸です" * 188),  # 60 s
         (posterior(*spoken("ハ'シデス")), "箸です" * 10_000),
         (posterior(), "箸"),
@@ -118,7 +118,8 @@ import numpy as np
 from nemo_ext.fusion.decoder import MoraDecoder
 from nemo_ext.fusion.oracle import closest_phonetic
 from nemo_ext.fusion.posterior import Posterior
-print(MoraDecoder("greedy").decode(Posterior(np.eye(2), ["a"]), None), len(closest_phonetic("a", [])))
+decoded = MoraDecoder("greedy").decode(Posterior(np.eye(2), ["a"]), None)
+print(decoded, len(closest_phonetic("a", [])))
 MoraDecoder("fusion")
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
