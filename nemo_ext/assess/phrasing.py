@@ -1,0 +1,163 @@
+"""Words to accent phrases, each with every standard accent."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from nemo_ext.assess.expectation import Phrase, Reading
+from nemo_ext.assess.words import Row, Word, apply_rules, other_accents
+from nemo_ext.text.morae import can_bear_nucleus, split_morae
+
+if TYPE_CHECKING:
+    from pyopenjtalk.types import NJDFeature
+
+_WRITTEN_MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
+_DEVOICEABLE = ("キ", "ク", "シ", "ス", "チ", "ツ", "ヒ", "フ", "ピ", "プ", "シュ", "チュ")
+_VOICELESS = "カキクケコサシスセソタチツテトハヒフヘホパピプペポ"
+_LIGHT_WORDS = (
+    "ある",
+    "いる",
+    "なる",
+    "する",
+    "いう",
+    "言う",
+    "ない",
+    "いい",
+    "よい",
+    "ございます",
+)
+_HIRAGANA = re.compile("[ぁ-ゖー]+")
+
+
+@dataclass
+class _Spoken:
+    """One of Open JTalk's phrases. Morae are counted from 1, from the start of the text."""
+
+    start: int  # morae before it
+    accent: int
+    follows_pause: bool
+    words: list["NJDFeature"] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)  # its morae, with ー as such
+    owners: list["NJDFeature"] = field(default_factory=list)  # the word of each mora
+
+
+def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
+    """Each accent that a word may have is carried through Open JTalk's rules."""
+    base = _speak([row for word in words for row in word.rows])
+    choices = [other_accents(word, is_alone) for word in words]
+    # Phrases do not affect each other, so one pass tries the nth choice of every word.
+    passes = [base]
+    for n in range(max(map(len, choices), default=0)):
+        chosen = [rows[n : n + 1] or word.rows for word, rows in zip(words, choices, strict=True)]
+        passes.append(_speak([row for rows in chosen for row in rows]))
+    unaccented = _speak([_unaccented(row) for word in words for row in word.rows])
+    guesses = {word.surface for word in words if word.is_guess}
+    return _reading(base, passes, unaccented, guesses)
+
+
+def phrase_as_spoken(spoken: Sequence["NJDFeature"]) -> Reading:
+    phrases = _phrases(spoken)
+    return _reading(phrases, [phrases], [], set())
+
+
+def _speak(rows: Sequence[Row]) -> list[_Spoken]:
+    return _phrases(apply_rules(rows))
+
+
+def _phrases(spoken: Sequence["NJDFeature"]) -> list[_Spoken]:
+    phrases: list[_Spoken] = []
+    n_morae, follows_pause = 0, True
+    for word in spoken:
+        written = _WRITTEN_MORA.findall(word["pron"] if n_morae else word["pron"].lstrip("ー"))
+        if written:
+            if (follows_pause or word["chain_flag"] != 1) and not (n_morae and written[0] == "ー"):
+                phrases.append(_Spoken(n_morae, word["acc"], follows_pause))
+            phrases[-1].words.append(word)
+            phrases[-1].written += written
+            phrases[-1].owners += [word] * len(written)
+            n_morae += len(written)
+        follows_pause = not written
+    return phrases
+
+
+def _unaccented(row: Row) -> Row:
+    if row.part in ("助詞", "助動詞") or row.kind == "非自立" or ":" in row.accent:
+        return row
+    return row._replace(accent=re.sub(r"^\d+", "0", row.accent))
+
+
+def _reading(
+    base: list[_Spoken], passes: list[list[_Spoken]], unaccented: list[_Spoken], guesses: set[str]
+) -> Reading:
+    phrases: list[Phrase] = []
+    for spoken in base:
+        morae = split_morae("".join(spoken.written))
+        if _is_guess(spoken, guesses):
+            phrases.append(Phrase(tuple(morae), ()))
+            continue
+        listed = [way for other in passes for way in _nuclei_within(spoken, other)]
+        found = [_off_special_morae(spoken, nucleus) for nucleus in listed]
+        found += [other for nucleus in listed for other in _variants(spoken, morae, nucleus)]
+        ways = [(nucleus,) if 0 < nucleus < len(morae) else () for nucleus in found]
+        # An auxiliary's own fall, which an earlier one hides, may still be said: タ'ベテイマ'ス.
+        for second in _nuclei_within(spoken, unaccented):
+            if 0 < second < len(morae) and _is_auxiliary(spoken.owners[second - 1]):
+                ways += [(*way, second) for way in ways if way and way[-1] < second - 1]
+        # And a light word may lose its own after a fall.
+        if not spoken.follows_pause and any(phrases[-1].accents) and _is_light(spoken.words[0]):
+            ways.append(())
+        phrases.append(Phrase(tuple(morae), tuple(dict.fromkeys(ways))))
+    return tuple(phrases)
+
+
+def _nuclei_within(spoken: _Spoken, phrases: list[_Spoken]) -> list[int]:
+    """Of another pass, whose phrases may be cut otherwise. 0 if it has none there."""
+    places = (p.start + p.accent - spoken.start for p in phrases if 0 < p.accent <= len(p.written))
+    return [place for place in places if 0 < place <= len(spoken.written)] or [0]
+
+
+def _off_special_morae(spoken: _Spoken, nucleus: int) -> int:
+    while nucleus > 1 and spoken.written[nucleus - 1] in ("ー", "ン", "ッ"):
+        nucleus -= 1
+    return nucleus
+
+
+def _variants(spoken: _Spoken, morae: list[str], nucleus: int) -> Iterator[int]:
+    """Where else standard speech puts this nucleus."""
+    if not 0 < nucleus < len(morae):
+        return
+    owner, index = spoken.owners[nucleus - 1], nucleus - 1
+    if spoken.written[index] == "ー" and owner["pos"] in ("動詞", "形容詞"):
+        yield nucleus  # two vowels, and not a long one: オオ'イ
+    if owner is not spoken.owners[nucleus] and not can_bear_nucleus(morae, index) and index:
+        yield _off_special_morae(spoken, nucleus - 1)  # a diphthong ends a compound's first part
+    if morae[index] in _DEVOICEABLE and morae[nucleus][0] in _VOICELESS:
+        yield _off_special_morae(spoken, nucleus - 1) if index else 2
+    # の may take the fall off a noun's last syllable: ニホ'ン, but ニホンノ.
+    after = nucleus + (spoken.written[nucleus] in ("ー", "ン"))
+    is_before_no = after < len(morae) and spoken.owners[after]["string"] == "の"
+    if is_before_no and owner["pos"] == "名詞" and index:
+        yield 0
+
+
+def _is_auxiliary(word: "NJDFeature") -> bool:
+    return word["pos"] in ("助詞", "助動詞") or word["pos_group1"] == "非自立"
+
+
+def _is_light(word: "NJDFeature") -> bool:
+    return _is_auxiliary(word) or word["orig"] in _LIGHT_WORDS
+
+
+def _is_guess(spoken: _Spoken, guesses: set[str]) -> bool:
+    """An unknown word, or hiragana that Open JTalk could read only as a run of scraps."""
+    nouns = [
+        word["string"] for word in spoken.words if word["pos"] == "名詞" and not _is_bound(word)
+    ]
+    return any(word["string"] in guesses or word["pos"] == "フィラー" for word in spoken.words) or (
+        len(nouns) > 1 and all(map(_HIRAGANA.fullmatch, nouns))
+    )
+
+
+def _is_bound(word: "NJDFeature") -> bool:
+    return word["pos_group1"] in ("接尾", "非自立")
