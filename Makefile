@@ -20,7 +20,7 @@ LAUNCH = exec $(if $(NODES),$(TORCHRUN),$(BIN)/python)
 
 BEFORE_TRAINING := manifests curate tokenizer preflight
 AFTER_TRAINING := evaluate export report publish
-TRAINING := demo pretrain finetune mixtures factorial accent
+TRAINING := demo pretrain finetune mixtures factorial accent assess
 
 .PHONY: help install test bench lock train lexicon $(BEFORE_TRAINING) $(TRAINING) $(AFTER_TRAINING)
 .NOTPARALLEL:
@@ -46,6 +46,7 @@ train: ## Run any EXPERIMENT's stages, or resume
 mixtures: ## The paper's five fine-tuning mixtures
 factorial: ## The paper's 2x2 study
 accent: ## Every row of the accent paper's tables
+assess: ## Train the model of `kikitori assess`
 lexicon: ## Build the UniDic lexicon for fusion
 evaluate: ## CER by test set, decoder and look-ahead
 export: ## Write the model as a folder for the fast runtime

@@ -149,9 +149,9 @@ def export(
     """Write a model as a folder that runs without torch."""
     with command("torch"):
         from nemo_ext.engine.checkpoint import locate
-        from nemo_ext.engine.export import export
+        from nemo_ext.exporting import export_model
 
-        export(locate(model), out, precision.value, with_gpu_weights=not cpu_only)
+        export_model(locate(model), out, precision.value, with_gpu_weights=not cpu_only)
         log.info(f"Wrote {out}")
 
 
@@ -239,7 +239,14 @@ def transcribe(
 
 @app.command()
 def serve(
-    model: ModelOption,
+    model: Annotated[
+        str | None,
+        Option(help="To transcribe with: an exported folder, a .nemo file or a hub name."),
+    ] = None,
+    assess_model: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="To assess with.  [default: the shipped one]"),
+    ] = None,
     host: Annotated[str, Option(help="Any address but loopback needs a key.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     api_key: Annotated[
@@ -251,6 +258,9 @@ def serve(
     threads: ThreadsOption = None,
     max_streams: Annotated[int, Option(min=0, help="Live, at once.")] = Limits.max_streams,
     max_uploads: Annotated[int, Option(min=0, help="At once.")] = Limits.max_uploads,
+    max_assessments: Annotated[
+        int, Option(min=0, help="Running or waiting.")
+    ] = Limits.max_assessments,
     max_upload_mb: Annotated[int, Option(min=1, help="Of one request.")] = Limits.max_upload_mb,
     max_audio_seconds: Annotated[
         float, Option(min=1, help="Of one stream or upload.")
@@ -268,10 +278,11 @@ def serve(
         float, Option(min=0.1, help="To wait for a whole upload.")
     ] = Limits.upload_seconds,
 ) -> None:
-    """Serve live audio over a WebSocket, and OpenAI's transcription API."""
+    """Serve pitch-accent practice; with --model, live captions and transcription too."""
     limits = Limits(
         max_streams=max_streams,
         max_uploads=max_uploads,
+        max_assessments=max_assessments,
         max_upload_mb=max_upload_mb,
         max_audio_seconds=max_audio_seconds,
         max_lag_seconds=max_lag_seconds,
@@ -281,14 +292,21 @@ def serve(
     )
     with command("server"):
         from nemo_ext.engine.recognizer import Recognizer
+        from nemo_ext.server.app import create_app
+        from nemo_ext.server.examiner import Examiner, load_assessor
         from nemo_ext.server.listener import bind, serve
 
         with bind(host, port, api_key) as listener:
-            with command("torch"):
-                recognizer = Recognizer.load(
-                    model, device.lower(), precision.value if precision else None, threads
-                )
-            serve(listener, recognizer, api_key, limits)
+            recognizer, examiner = None, Examiner(lambda: load_assessor(assess_model, threads))
+            if model is None:
+                with command("assess"):
+                    examiner.warm()
+            else:
+                with command("torch"):
+                    recognizer = Recognizer.load(
+                        model, device.lower(), precision.value if precision else None, threads
+                    )
+            serve(listener, create_app(recognizer, examiner, api_key, limits), limits)
 
 
 @app.command()

@@ -85,6 +85,11 @@ def try_lock(path: Path) -> "BaseFileLock | None":
         return None
 
 
+def cache_folder() -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("KIKITORI_CACHE") or home / "kikitori").expanduser()
+
+
 def require_space(folder: Path, n_bytes: float, purpose: str) -> None:
     existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if (free := shutil.disk_usage(existing).free) < n_bytes:

@@ -33,7 +33,7 @@ Stage = Literal[
     "report",
     "publish",
 ]
-Overlap = Literal["clip", "talk", "speaker", "sentence"]
+Overlap = Literal["clip", "talk", "speaker", "sentence", "reading"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]  # becomes a file name
 Place = Annotated[Path, AfterValidator(Path.expanduser)]  # a shell leaves the ~ in key=~/folder
@@ -73,6 +73,7 @@ class Band(Section):
 
 class TrainingSet(Dataset):
     weight: PositiveFloat | None = None  # share of the clips drawn; by default, from its size
+    accents: bool = True  # false if its speakers' accents are not its labels', though the morae are
     cer_below: Annotated[float, Field(gt=0, le=1)] | None = None
     bands: Annotated[list[Band], Field(min_length=1)] | None = None
 
@@ -159,6 +160,8 @@ class Accent(Section):
             raise ValueError("weights must be above 0 for pa or tt")
         if self.is_frozen != bool(self.pretrained):
             raise ValueError("pretrained names a frozen encoder; a FastConformer is parent.model")
+        if self.encoder == "whisper" and self.trunk.kind != "conv":
+            raise ValueError("Whisper's encoder takes a conv trunk")
         if self.is_frozen and self.train_encoder:
             raise ValueError("train_encoder is for a FastConformer")
         if not self.is_frozen and (self.stored_views or self.trunk.kind != "conv"):

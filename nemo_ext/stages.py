@@ -181,10 +181,12 @@ class Recipe:
 
     def export(self) -> None:
         from nemo_ext.engine.checkpoint import locate
-        from nemo_ext.engine.export import export
+        from nemo_ext.exporting import export_model
 
         self.run.refuse_unfinished("Finish it, or use `kikitori export` on its model as it is.")
-        export(locate(self.run.model.resolve()), self.run.exported, "int8", with_gpu_weights=True)
+        export_model(
+            locate(self.run.model.resolve()), self.run.exported, "int8", with_gpu_weights=True
+        )
         log.info(f"Wrote {self.run.exported}")
 
     def report(self) -> None:

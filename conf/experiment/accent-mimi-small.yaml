@@ -15,7 +15,7 @@ accent:
   stored_views: 1
 optim: {lr: 2.0e-3, warmup_steps: 200, weight_decay: 0.1, ema_decay: 0.995}
 trainer:
-  max_steps: 3000
+  max_steps: 1500
   validate_every_steps: 250
   checkpoint_every_steps: 250
   loader: {batch_seconds: 60, n_buckets: 10, join_share: 0, n_workers: 0}

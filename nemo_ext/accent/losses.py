@@ -16,6 +16,7 @@ class Targets:
 
     labels: Tensor  # (B, longest)
     lengths: Tensor  # (B,); NO_LABEL for a clip that has none
+    ignores_accent: Tensor | None = None  # (B,); PA labels that are right only in their morae
 
 
 def accent_losses(
@@ -47,11 +48,19 @@ def frames_needed(labels: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _ctc(log_probs: Tensor, n_frames: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
-    is_too_long = frames_needed(targets.labels, targets.lengths) > n_frames
+    labels = targets.labels
+    if targets.ignores_accent is not None:
+        n_morae, rows = log_probs.shape[2] // 2, targets.ignores_accent[:, None]
+        plain, nuclei, blank = log_probs.split([n_morae, n_morae, 1], 2)
+        # Still a distribution, as the gradient of torch's CTC assumes.
+        merged = torch.cat([plain.logaddexp(nuclei), torch.full_like(nuclei, -1e4), blank], 2)
+        log_probs = torch.where(rows[..., None], merged, log_probs)
+        labels = torch.where(rows, labels % n_morae, labels)
+    is_too_long = frames_needed(labels, targets.lengths) > n_frames
     counts = (targets.lengths != NO_LABEL) & ~is_too_long
     losses = ctc_loss(
         log_probs.transpose(0, 1),
-        targets.labels,
+        labels,
         n_frames,
         targets.lengths * counts,
         blank=log_probs.shape[2] - 1,

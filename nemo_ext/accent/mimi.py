@@ -34,11 +34,7 @@ class MimiEncoder(nn.Module):
         self.register_buffer("taps", _resampling_taps())
         self.eval().requires_grad_(False)
 
-    @staticmethod
-    def width_of(config: Any) -> int:
-        return config.encoder_config.hidden_size
-
-    def forward(self, audio: Tensor) -> Tensor:
+    def forward(self, audio: Tensor, lengths: Tensor | None = None) -> Tensor:
         """(B, samples) to (B, whole frames, width). It is causal, so padding changes nothing."""
         n_samples = max(1, audio.shape[1] // FRAME_SAMPLES) * FRAME_SAMPLES
         return self.step(pad(audio, (FRAME_SAMPLES, n_samples - audio.shape[1])), None)

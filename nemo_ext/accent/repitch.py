@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nemo_ext.accent.pitch import pyworld
+from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
 from nemo_ext.audio import SAMPLE_RATE, Samples
 
 Curve = NDArray[np.float64]
 
 _PERIOD_MS = 5.0
+FRAME_SECONDS = _PERIOD_MS / 1000
 # Ranges for Tokyo speech, in semitones and seconds.
 _RISE, _FALL, _DOWNSTEP = (1.0, 5.0), (4.0, 9.0), (0.0, 2.5)
 _DECLINATION_PER_SECOND, _FINAL_LOWERING = (0.0, 2.5), (0.0, 1.5)
+_RANGE, _SHIFT = (0.8, 1.3), (-3.0, 2.0)
 _DELAY_SECONDS, _GLIDE_SECONDS = (0.0, 0.05), (0.08, 0.18)
 
 
@@ -35,23 +38,35 @@ class Vocoded:
     aperiodicity: Curve
 
     @classmethod
-    def analyse(cls, samples: Samples) -> Self:
-        signal = samples.astype(np.float64)
-        rough, times = pyworld.dio(signal, SAMPLE_RATE, frame_period=_PERIOD_MS)
-        tracked = pyworld.stonemask(signal, rough, times, SAMPLE_RATE)
-        if not tracked.any():
+    def analyse(cls, samples: Samples, pitch: Voicing | None = None) -> Self:
+        signal, tracked = samples.astype(np.float64), (pitch or track_voicing(samples)).hertz
+        if not len(voiced := np.flatnonzero(tracked)):
             raise ValueError("the clip has no voiced speech")
-        hertz = np.interp(times, times[tracked > 0], tracked[tracked > 0])
+        times = np.arange(0, len(samples) / SAMPLE_RATE, FRAME_SECONDS)
+        hertz = np.interp(times, (voiced + 0.5) * HOP / SAMPLE_RATE, tracked[voiced])
         envelope = pyworld.cheaptrick(signal, hertz, times, SAMPLE_RATE)
         return cls(hertz, envelope, pyworld.d4c(signal, hertz, times, SAMPLE_RATE))
 
     @property
     def times(self) -> Curve:
-        return np.arange(len(self.hertz)) * _PERIOD_MS / 1000
+        return np.arange(len(self.hertz)) * FRAME_SECONDS
+
+    def frames(self, taken: NDArray[np.int64]) -> Self:
+        return type(self)(self.hertz[taken], self.envelope[taken], self.aperiodicity[taken])
 
     def synthesise(self, hertz: Curve, speed: float = 1.0) -> Samples:
         parts = hertz, self.envelope, self.aperiodicity
         return pyworld.synthesize(*parts, SAMPLE_RATE, _PERIOD_MS / speed).astype(np.float32)
+
+
+def repitched(vocoded: Vocoded, phrases: Sequence[Phrase], rng: random.Random) -> Samples:
+    """In about the speaker's own range, and with the ripple that consonants leave in the pitch."""
+    own = 12 * np.log2(vocoded.hertz)
+    ripple = (own - smoothed(own, _GLIDE_SECONDS[1])).clip(-1, 1) * rng.uniform(0.3, 1)
+    contour = accent_contour(vocoded.times, phrases, rng) * rng.uniform(*_RANGE)
+    is_speech = (vocoded.times >= phrases[0].edges[0]) & (vocoded.times <= phrases[-1].edges[-1])
+    shift = np.median((own - contour)[is_speech]) + rng.uniform(*_SHIFT)
+    return vocoded.synthesise(2 ** ((contour + ripple + shift) / 12).clip(5.9, 9.2))
 
 
 def accent_contour(times: Curve, phrases: Sequence[Phrase], rng: random.Random) -> Curve:

@@ -18,7 +18,7 @@ SECTION_VERSION = 1
 FRAME_SAMPLES = 640  # 40 ms: one mora in six is shorter than the FastConformer's 80 ms
 N_PITCH_CLASSES = 10
 
-Encoder = Literal["fastconformer", "mimi"]
+Encoder = Literal["fastconformer", "mimi", "whisper"]
 Head = Literal["pa", "tt", "fo"]
 
 
@@ -43,9 +43,9 @@ class Trunk:
         return self.n_layers, self.kernel - 1, self.width
 
     @property
-    def tail_samples(self) -> int:
-        """The silence after a clip that brings its end out of the layers."""
-        return self.n_layers * self.lookahead * FRAME_SAMPLES
+    def tail_frames(self) -> int:
+        """Those after a clip that bring its end out of the layers."""
+        return self.n_layers * self.lookahead
 
     def __post_init__(self) -> None:
         sizes = self.width, self.n_layers, self.feed_forward, self.n_heads
@@ -55,6 +55,11 @@ class Trunk:
             raise ValueError("lookahead is for a conv trunk, and less than its kernel")
         if self.kind == "llama" and self.width % (2 * self.n_heads):
             raise ValueError("width must be a multiple of twice n_heads")
+
+
+def tail_samples(encoder: Encoder, trunk: Trunk) -> int:
+    """Silence after a clip. Whisper is dear, so its last frame is repeated instead."""
+    return 0 if encoder == "whisper" else trunk.tail_frames * FRAME_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,17 @@ class AccentSpec:
     characters: tuple[str, ...]
     strategy: Strategy
     pruning: Pruning
-    # Of log-mel values after each encoder frame. An ASR encoder drops pitch, and what is brief.
+    # Of log-mel values, or for Whisper pitch, after each frame. An ASR encoder drops pitch.
     spectrum_width: int = 0
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:
         """The PA head's labels: every mora, then every mora as a nucleus."""
         return (*self.morae, *(mora + NUCLEUS for mora in self.morae))
+
+    @property
+    def tail_samples(self) -> int:
+        return tail_samples(self.encoder, self.trunk)
 
     @property
     def input_width(self) -> int:
@@ -90,7 +99,7 @@ class AccentSpec:
     def delay_frames(self) -> int:
         """Behind the sound. The FastConformer's frame n ends where another encoder's begins."""
         own = 2 if self.encoder == "fastconformer" else 0
-        return own + self.trunk.tail_samples // FRAME_SAMPLES
+        return own + self.trunk.tail_frames
 
     def require(self, head: Head) -> None:
         if head not in self.heads:

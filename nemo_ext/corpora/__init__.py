@@ -6,6 +6,7 @@ from nemo_ext.corpora.utterance import Reader
 from nemo_ext.errors import InputError
 
 CORPORA = (
+    "altered",
     "btsj",
     "commonvoice",
     "csj",
@@ -25,7 +26,7 @@ CORPORA = (
     "tedxjp20h",
     "tofugu",
 )
-SPOKEN_ON_THE_SPOT = ("synthetic", "synthetic-words")  # they write their own source
+MADE_ON_THE_SPOT = ("altered", "synthetic", "synthetic-words")  # they write their own source
 _MODULES = {"list": "user_list", "nemo": "nemo_manifest", "synthetic-words": "synthetic_words"}
 
 

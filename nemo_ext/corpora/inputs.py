@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nemo_ext.corpora import SPOKEN_ON_THE_SPOT, reader
+from nemo_ext.corpora import MADE_ON_THE_SPOT, reader
 from nemo_ext.corpora.options import OF_EVERY_CORPUS
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
@@ -22,10 +22,10 @@ class Inputs:
     """Make it before reading, so that a file that changes during a long run counts as changed."""
 
     def __init__(self, corpus: str, source: Path, out: Path, options: Mapping[str, Any]) -> None:
-        if corpus not in SPOKEN_ON_THE_SPOT and not source.exists():
+        if corpus not in MADE_ON_THE_SPOT and not source.exists():
             raise InputError(f"{source}: no such file or folder")
         self._corpus, self._source, self._out, self._options = corpus, source, out, options
-        self._trees = None if corpus in SPOKEN_ON_THE_SPOT else self._tree_states()
+        self._trees = None if corpus in MADE_ON_THE_SPOT else self._tree_states()
         self._rows = 0
 
     def rows(self) -> Iterable[Utterance | Rejection]:

@@ -3,15 +3,18 @@
 import inspect
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from nemo_ext.corpora import reader
 from nemo_ext.errors import InputError
 
 _CONFIG = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
-OF_EVERY_CORPUS = {"morae": Literal["open_jtalk"]}
+OF_EVERY_CORPUS = {
+    "morae": Literal["open_jtalk"],
+    "dev_share": Annotated[float, Field(gt=0, lt=1)],
+}
 
 
 def parse_options(corpus: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,9 +13,9 @@ from nemo_ext.corpora.checks import Kept, check_rows
 from nemo_ext.corpora.inputs import Inputs, fingerprint_now
 from nemo_ext.corpora.machine_labels import with_open_jtalk_labels
 from nemo_ext.corpora.options import parse_options
-from nemo_ext.corpora.utterance import Rejection
+from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
-from nemo_ext.files import json_line, read_document, text_writer, write_document
+from nemo_ext.files import fingerprint, json_line, read_document, text_writer, write_document
 
 REPORT_VERSION = 1
 REPORT = "report.json"
@@ -41,6 +41,8 @@ def prepare(
     old_splits = _splits_in(out)
     inputs = Inputs(corpus, source, out, options)
     rows = inputs.rows()
+    if share := options.get("dev_share"):
+        rows = (_held_out(row, share) if isinstance(row, Utterance) else row for row in rows)
     results = check_rows(with_open_jtalk_labels(rows) if "morae" in options else rows)
     tallies: dict[str, _Tally] = defaultdict(_Tally)
     with ExitStack() as stack:
@@ -91,6 +93,12 @@ def is_current(corpus: str, source: Path, out: Path, options: Mapping[str, Any])
     return all(manifest_path(out, name).exists() for name in splits) and (
         report.get("inputs") == fingerprint_now(corpus, source, out, parse_options(corpus, options))
     )
+
+
+def _held_out(row: Utterance, share: float) -> Utterance:
+    """By its reading, since homophones may share a recording."""
+    draw = int(fingerprint(row.custom.get("reading") or row.text)[:8], 16) / 16**8
+    return replace(row, split="dev") if row.split == "train" and draw < share else row
 
 
 def _splits_in(folder: Path) -> set[str]:

@@ -17,7 +17,13 @@ from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.corpora.voice import Script, speak
 from nemo_ext.errors import InputError
 from nemo_ext.parallel import batched, ordered_map
-from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus, lengthen_vowels, split_morae
+from nemo_ext.text.morae import (
+    NUCLEUS,
+    accent_types,
+    can_follow_geminate,
+    lengthen_vowels,
+    split_morae,
+)
 from nemo_ext.text.reading import read_aloud
 
 WORDS = Path(__file__).with_suffix(".yaml")
@@ -26,7 +32,6 @@ _N_MORAE = (2, 3, 3, 4, 4, 5)
 _WORDS_PER_CLIP = (1, 2, 3)
 _READINGS_PER_PHRASE = 2  # each with its own accents, voice and noise
 _SPECIAL_SHARE = 0.25  # of the morae after an ordinary one: ン, ー or ッ
-_AFTER_GEMINATE = tuple("カキクケコサシスセソタチツテトパピプペポ")
 
 
 def read(
@@ -60,7 +65,7 @@ def _pairs(
         text, voice, pair = texts[n % len(texts)], rng.getrandbits(32), f"{split}-{n:04}"
         yield [
             Script(f"{pair}{side}", split, text, voice, {"pair": pair}, [(words[text], accent)])
-            for side, accent in zip("ab", rng.sample(_accents(words[text]), 2), strict=True)
+            for side, accent in zip("ab", rng.sample(accent_types(words[text]), 2), strict=True)
         ]
 
 
@@ -72,7 +77,7 @@ def _made_up(
         allowed = (word for word in invented if "".join(word) not in unseen)
         words = list(islice(allowed, rng.choice(_WORDS_PER_CLIP)))
         text = "".join(chain.from_iterable(words))
-        accented = ([(word, rng.choice(_accents(word))) for word in words] for _ in numbers)
+        accented = ([(word, rng.choice(accent_types(word))) for word in words] for _ in numbers)
         yield [
             Script(f"train-{n:05}", "train", text, rng.getrandbits(32), words=reading)
             for n, reading in zip(numbers, accented, strict=True)
@@ -83,7 +88,7 @@ def _invent(morae: list[str], rng: random.Random) -> list[str]:
     kana, length = [rng.choice(morae)], rng.choice(_N_MORAE)
     while len(kana) < length:
         if kana[-1] == "ッ":
-            kana.append(rng.choice([m for m in morae if m.startswith(_AFTER_GEMINATE)]))
+            kana.append(rng.choice([m for m in morae if can_follow_geminate(m)]))
         elif kana[-1] not in "ンー" and rng.random() < _SPECIAL_SHARE:
             kana.append(rng.choice("ンンーーッ" if len(kana) < length - 1 else "ンー"))
         else:
@@ -93,8 +98,3 @@ def _invent(morae: list[str], rng: random.Random) -> list[str]:
 
 def _plain(text: str) -> list[str]:
     return lengthen_vowels([mora.removesuffix(NUCLEUS) for mora in read_aloud(text)])
-
-
-def _accents(morae: list[str]) -> list[int]:
-    """Those that can be told apart with no particle: a final accent would sound flat."""
-    return [0, *(n + 1 for n in range(len(morae) - 1) if can_bear_nucleus(morae, n))]

@@ -14,6 +14,7 @@ import pyopenjtalk
 import soundfile
 import soxr
 
+from nemo_ext.accent.degrade import add_noise
 from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.files import atomic_path, fingerprint
@@ -58,7 +59,7 @@ def speak(script: Script, folder: Path) -> Utterance:
     name = f"{script.id}-{fingerprint(sound, script.seed, speed, pitch, snr_db, peak)}.flac"
     if not (folder / name).exists():
         speech = _with_accents(script, speed, pitch) if script.words else _say(sound, speed, pitch)
-        samples = _add_noise(speech, snr_db, rng)
+        samples = add_noise(speech, snr_db, rng)
         with atomic_path(folder / name) as path:
             soundfile.write(
                 path, samples * peak / np.abs(samples).max(), SAMPLE_RATE, format="FLAC"
@@ -111,11 +112,3 @@ def _said_flat(words: tuple[tuple[str, ...], ...]) -> tuple["Vocoded", list[floa
     ends = accumulate(len(_say([label])) / SAMPLE_RATE for label in labels[:-1])
     edges = [end for label, end in zip(labels, ends, strict=False) if _ENDS_A_MORA.search(label)]
     return Vocoded.analyse(_say(labels)), edges
-
-
-def _add_noise(speech: Samples, snr_db: float, rng: np.random.Generator) -> Samples:
-    """Add noise whose colour lies between white and brown."""
-    hertz = np.fft.rfftfreq(len(speech), 1 / SAMPLE_RATE)
-    tilt = np.maximum(hertz, 100) ** -rng.uniform(0, 1)
-    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(len(speech))) * tilt, len(speech))
-    return (speech + noise * speech.std() / noise.std() * 10 ** (-snr_db / 20)).astype(np.float32)

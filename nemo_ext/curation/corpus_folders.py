@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nemo_ext.corpora import SPOKEN_ON_THE_SPOT
+from nemo_ext.corpora import MADE_ON_THE_SPOT
 from nemo_ext.corpora.prepare import is_current, manifest_path, prepare, read_report
 from nemo_ext.errors import InputError
 from nemo_ext.files import locked
@@ -23,7 +23,7 @@ class CorpusFolders:
         source = self._source(name)
         if source is None:
             return read_report(self._folder(name)) is not None
-        return source.exists() or self.kind(name) in SPOKEN_ON_THE_SPOT
+        return source.exists() or self.kind(name) in MADE_ON_THE_SPOT
 
     def check_present(self, names: Iterable[str]) -> None:
         missing = [self._advice(name) for name in sorted(names) if not self.is_present(name)]
@@ -58,7 +58,7 @@ class CorpusFolders:
     def _source(self, name: str) -> Path | None:
         """None if there is only what `kikitori prepare` may have left."""
         usual = self._root / "sources" / name
-        is_there = usual.exists() or self.kind(name) in SPOKEN_ON_THE_SPOT
+        is_there = usual.exists() or self.kind(name) in MADE_ON_THE_SPOT
         return self._corpora[name].source or (usual if is_there else None)
 
     def _advice(self, name: str) -> str:

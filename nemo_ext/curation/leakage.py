@@ -1,14 +1,18 @@
-"""What a training clip can share with a test set: its audio, talk, speaker or sentence."""
+"""What a training clip can share with a test set: its audio, talk, speaker, sentence or reading."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.settings import Overlap
+from nemo_ext.text.morae import lengthen_vowels, split_morae
 from nemo_ext.text.normalize import normalize_for_scoring
 
 # In a user's own files, two lists may well both count their clips from 1.
 _OWN_KINDS = ("kaldi", "list", "nemo")
+_NOT_KANA = re.compile("[^ァ-ヴー]")
 
 
 class HeldOut:
@@ -42,3 +46,7 @@ def _keys(clip: Clip, kind: str) -> Iterator[tuple[Overlap, Hashable]]:
     if utterance.speaker:
         yield "speaker", (family, utterance.speaker)
     yield "sentence", normalize_for_scoring(utterance.text, fold_case=True)
+    for kana in utterance.custom.get("reading"), "".join(utterance.custom.get("morae", ())):
+        if kana:
+            with suppress(ValueError):
+                yield "reading", tuple(lengthen_vowels(split_morae(_NOT_KANA.sub("", kana))))

@@ -48,6 +48,7 @@ class ShardClip:
     tar: Path
     span: tuple[int, int]
     morae: list[str] | None = None  # with their accents
+    has_accents: bool = True  # false if those are not to be trusted
 
     def load(self) -> Samples:
         try:

@@ -13,6 +13,8 @@ from torch import nn
 from torch.nn.functional import pad
 
 from nemo_ext import settings
+from nemo_ext.accent.spec import tail_samples
+from nemo_ext.accent.whisper import FEATURES_VERSION
 from nemo_ext.curation.shards import ShardClip, ShardSet
 from nemo_ext.curation.sidecars import Sidecar
 from nemo_ext.engine.device import has_fast_bf16
@@ -20,8 +22,9 @@ from nemo_ext.files import fingerprint
 
 
 def stored_features(config: settings.Accent, view: int) -> Sidecar:
-    tail = [config.trunk.tail_samples] if config.trunk.tail_samples else []
-    inputs = fingerprint(config.pretrained, view, view and asdict(config.augment), *tail)
+    extra = [n] if (n := tail_samples(config.encoder, config.trunk)) else []
+    extra += [FEATURES_VERSION] if config.encoder == "whisper" else []
+    inputs = fingerprint(config.pretrained, view, view and asdict(config.augment), *extra)
     return Sidecar(f"{config.encoder}-{inputs}")
 
 
@@ -41,8 +44,9 @@ def write_features(
         for clip in clips:
             samples, seed = clip.load(), view_seed(clip.id, view)
             audio = torch.from_numpy(config.augment.apply(samples, seed) if seed else samples)
+            audio = pad(audio, (0, tail_samples(config.encoder, config.trunk))).to(device)
             with torch.autocast(device.type, torch.bfloat16, has_fast_bf16(device)):
-                [frames] = encoder()(pad(audio, (0, config.trunk.tail_samples))[None].to(device))
+                [frames] = encoder()(audio[None], torch.tensor([len(audio)]))
             yield frames.half().cpu().contiguous().numpy()
 
     stored_features(config, view).write(shards, compute)

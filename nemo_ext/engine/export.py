@@ -10,13 +10,14 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.engine import folder as layout
 from nemo_ext.engine.checkpoint import read_checkpoint, read_config
 from nemo_ext.engine.graphs import build_graphs
-from nemo_ext.engine.quantize import quantized
 from nemo_ext.engine.spec import ModelSpec, Precision
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import atomic_folder, sha256, write_document
+from nemo_ext.quantize import quantized
 
 _OPSET = 20
 
@@ -26,7 +27,7 @@ _Example = dict[str, tuple[Tensor, dict[int, str]]]
 
 def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool) -> None:
     """`out` may be an earlier export, which is replaced only once the new one is complete."""
-    _refuse_other_files(out)
+    refuse_other_files(out, layout.exported_names(out))
     config = read_config(model)
     with naming(model):
         spec = ModelSpec.from_nemo(config)
@@ -57,25 +58,26 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
         write_document(folder / layout.DESCRIPTION, layout.EXPORT_VERSION, description)
         for path in folder.iterdir():  # onnx and safetensors ignore the umask
             path.chmod((folder / layout.TOKENIZER).stat().st_mode)
-        _refuse_other_files(out)  # some may have been put there in the meantime
+        refuse_other_files(
+            out, layout.exported_names(out)
+        )  # some may have been put there in the meantime
 
 
 def _onnx_graphs(
     graphs: nn.ModuleDict, examples: dict[str, _Example], precision: Precision
 ) -> Iterator[tuple[str, onnx.ModelProto]]:
     for name, example in examples.items():
-        exact = _trace(_FlatEncoder(graphs[name]) if name == "encoder" else graphs[name], example)
+        exact = trace(_FlatEncoder(graphs[name]) if name == "encoder" else graphs[name], example)
         yield name, quantized(exact) if precision == "int8" and name != "accent" else exact
         if name == "encoder" and precision == "int8":
             yield layout.SHORT_STEP_ENCODER, quantized(exact, for_short_steps=True)
 
 
-def _refuse_other_files(out: Path) -> None:
+def refuse_other_files(out: Path, ours: set[str]) -> None:
     if out.is_file():
         raise InputError(f"{out} is a file; export writes a folder")
     if out.resolve() == Path.cwd():  # replacing it would leave the user's shell in a deleted folder
         raise InputError(f"{out} is the current folder; name a new one inside it")
-    ours = layout.exported_names(out)
     for path in sorted(out.iterdir()) if out.exists() else []:
         if path.name not in ours or path.is_dir():
             raise InputError(f"{out} holds other files, such as {path.name}; choose another folder")
@@ -104,11 +106,7 @@ def _examples(spec: ModelSpec, joint_width: int) -> dict[str, _Example]:
     history = torch.zeros(spec.n_layers, size, spec.conv_kernel - 1, spec.width)
     frames = {"frames": (torch.zeros(size, n_frames, spec.width), both)}
     memory = torch.zeros(size, 2 * spec.predictor_layers, spec.predictor_width)
-    accent = {}
-    if spec.accent:
-        state = torch.zeros(size, *spec.accent.trunk.state_shape)
-        inputs = torch.zeros(size, n_frames, spec.accent.input_width)
-        accent["accent"] = {"frames": (inputs, both), "state": (state, batch)}
+    accent = {"accent": accent_example(spec.accent)} if spec.accent else {}
     return accent | {
         "encoder": {
             "samples": (torch.zeros(size, spec.step_samples(n_frames)), batch | {1: "samples"}),
@@ -129,7 +127,12 @@ def _examples(spec: ModelSpec, joint_width: int) -> dict[str, _Example]:
     }
 
 
-def _trace(module: nn.Module, example: _Example) -> onnx.ModelProto:
+def accent_example(spec: AccentSpec) -> _Example:
+    frames, state = torch.zeros(2, 3, spec.input_width), torch.zeros(2, *spec.trunk.state_shape)
+    return {"frames": (frames, {0: "streams", 1: "frames"}), "state": (state, {0: "streams"})}
+
+
+def trace(module: nn.Module, example: _Example) -> onnx.ModelProto:
     written = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(

@@ -28,11 +28,11 @@ def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
     except KeyError as error:
         raise InputError(f"not a FastConformer; it lacks {error}") from None
     if spec.accent:
-        graphs["accent"] = _Accent(trained_network(spec.accent, state))
+        graphs["accent"] = AccentGraph(trained_network(spec.accent, state))
     return nn.ModuleDict(graphs).eval().requires_grad_(False)
 
 
-class _Accent(nn.Module):
+class AccentGraph(nn.Module):
     def __init__(self, network: AccentNetwork) -> None:
         super().__init__()
         self.network = network

@@ -1,7 +1,6 @@
 """From a model's name to something that runs it. Torch is for exporting, a GPU, and Mimi."""
 
 import ctypes
-import os
 import shutil
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
@@ -14,10 +13,8 @@ from nemo_ext.engine.folder import EXPORT_VERSION, GPU_WEIGHTS, ExportFolder, is
 from nemo_ext.engine.network import Network
 from nemo_ext.engine.spec import ModelSpec, Precision, frozen_accent
 from nemo_ext.errors import InputError, naming
-from nemo_ext.files import fingerprint, locked
-from nemo_ext.parallel import available_cores
-
-_MAX_DEFAULT_THREADS = 4  # a step is bound by memory, and more threads mostly wait
+from nemo_ext.files import cache_folder, fingerprint, locked
+from nemo_ext.onnx_runtime import default_threads
 
 Loaded = tuple[Network, bytes | None]  # with its SentencePiece model, if it writes text
 
@@ -35,7 +32,7 @@ def load_network(
         return on_torch(folder or path, device, precision)
     if folder and precision and precision != folder.precision:
         raise InputError(f"{model} was exported in {folder.precision}, not {precision}")
-    threads = threads or min(available_cores(), _MAX_DEFAULT_THREADS)
+    threads = threads or default_threads()
     return _on_cpu(folder, threads) if folder else _cached(path, precision, threads)
 
 
@@ -48,9 +45,7 @@ def _on_cpu(folder: ExportFolder, threads: int) -> Loaded:
 def _cached(model: Path, asked: Precision | None, threads: int) -> Loaded:
     """One entry for each path, so a model that is trained further replaces its own."""
     precision = asked or "int8"
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("KIKITORI_CACHE") or home / "kikitori").expanduser()
-    entry = cache / f"{fingerprint(model.resolve())}-{precision}"
+    entry = cache_folder() / f"{fingerprint(model.resolve())}-{precision}"
     stat, stamp = model.stat(), entry.with_suffix(".stamp")
     state = fingerprint(EXPORT_VERSION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns).encode()
 
@@ -125,6 +120,8 @@ def on_torch(model: ExportFolder | Path, name: str, precision: Precision | None)
     try:
         if isinstance(model, Path):
             if accent := frozen_accent(read_config(model)):
+                if accent.encoder == "whisper":
+                    raise InputError(f"{model} cannot stream; it is for `kikitori assess --model`")
                 from nemo_ext.engine.frozen_network import FrozenNetwork
 
                 return FrozenNetwork(model, accent, device), None

@@ -1,18 +1,15 @@
 """An exported folder, run on a CPU by ONNX Runtime."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from nemo_ext.engine.folder import SHORT_STEP_ENCODER, ExportFolder
 from nemo_ext.engine.network import Array, ConformerNetwork
 from nemo_ext.engine.samples import Floats
-from nemo_ext.errors import InputError
+from nemo_ext.onnx_runtime import open_session
 
 _MAX_SHORT_CHUNK = 7  # frames
 
@@ -20,10 +17,11 @@ _MAX_SHORT_CHUNK = 7  # frames
 class OnnxNetwork(ConformerNetwork):
     def __init__(self, folder: ExportFolder, threads: int) -> None:
         super().__init__(folder.spec)
-        onnxruntime.disable_telemetry_events()
         # The small graphs gain nothing from threads, and their pools would fight the encoder's.
         self._sessions = {
-            name: _open(folder, name, threads if name.startswith("encoder") else 1)
+            name: open_session(
+                folder.graph(name), threads if name.startswith("encoder") else 1, "export it again"
+            )
             for name in folder.graphs
         }
         self._inputs = {n: [i.name for i in s.get_inputs()] for n, s in self._sessions.items()}
@@ -43,22 +41,3 @@ class OnnxNetwork(ConformerNetwork):
 
     def _zeros(self, *shape: int) -> Floats:
         return np.zeros(shape, np.float32)
-
-
-def _open(folder: ExportFolder, graph: str, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 4
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between chunks
-    if not _has_vnni():  # the quickest int8 instruction of other x86 CPUs overflows
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    try:
-        return onnxruntime.InferenceSession(folder.graph(graph), options, ["CPUExecutionProvider"])
-    except Exception as error:  # its errors have no type in common
-        cause = str(error).rpartition(" : ")[2].strip()
-        raise InputError(f"{folder.graph(graph)}: damaged; export it again ({cause})") from None
-
-
-@cache
-def _has_vnni() -> bool:
-    listing = Path("/proc/cpuinfo")
-    return listing.exists() and "_vnni" in listing.read_text()

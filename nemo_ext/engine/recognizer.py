@@ -221,7 +221,7 @@ class Stream:
         self._n_samples, self._n_trailing = 0, 0
         self.is_fused = decoder == "accent" and recognizer.fusion is not None
         if isinstance(self.search, AccentSearch) and network.accent:
-            fuser, self._n_trailing = None, network.accent.trunk.tail_samples
+            fuser, self._n_trailing = None, network.accent.tail_samples
             if recognizer.fusion:
                 if not pause:
                     raise InputError("fusion decodes one segment at a time, so it needs endpoints")

@@ -60,7 +60,7 @@ class AccentModel(nn.Module):
         raise NotImplementedError
 
     def _with_tail(self, audio: Tensor, n_samples: Tensor) -> tuple[Tensor, Tensor]:
-        n_silent = self.spec.trunk.tail_samples
+        n_silent = self.spec.tail_samples
         return pad(audio, (0, n_silent)), n_samples + n_silent
 
     def hear(self, encoded: Tensor, n_encoded: Tensor) -> tuple[dict[str, Tensor], Tensor]:
@@ -148,7 +148,16 @@ class FrozenEncoderModel(ModelPT, AccentModel):
     @torch.no_grad()
     def encode(self, audio: Tensor, n_samples: Tensor) -> tuple[Tensor, Tensor]:
         audio, n_samples = self._with_tail(audio, n_samples)
-        return self._frozen.to(audio.device)(audio), (n_samples // FRAME_SAMPLES).clamp_min(1)
+        frames = self._frozen.to(audio.device)(audio, n_samples)
+        return frames, (n_samples // FRAME_SAMPLES).clamp_min(1)
+
+    def hear(self, encoded: Tensor, n_encoded: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+        if self.spec.encoder == "whisper":
+            n_more, rows = self.spec.trunk.tail_frames, torch.arange(len(encoded))[:, None]
+            frames = torch.arange(encoded.shape[1] + n_more, device=encoded.device)
+            encoded = encoded[rows, frames.minimum(n_encoded[:, None] - 1)]
+            n_encoded = n_encoded + n_more
+        return super().hear(encoded, n_encoded)
 
     def forward(self, input_signal: Tensor, input_signal_length: Tensor) -> Any:
         return self.hear(*self.encode(input_signal, input_signal_length))

@@ -77,3 +77,17 @@ def can_bear_nucleus(morae: list[str], index: int) -> bool:
     """Not ン, ッ, or the second half of a long vowel or of アイ, オイ or ウイ."""
     vowel = _VOWELS.get(morae[index - 1][-1]) if index else None
     return morae[index] not in ("ン", "ッ", vowel, vowel and "イ")
+
+
+def accent_types(morae: list[str]) -> list[int]:
+    """Those of a phrase that can be told apart: a final accent would sound flat."""
+    return [0, *(n + 1 for n in range(len(morae) - 1) if can_bear_nucleus(morae, n))]
+
+
+def vowel_of(mora: str) -> str:
+    """Empty for ン and ッ."""
+    return _VOWELS.get(mora.removesuffix(NUCLEUS)[-1:], "")
+
+
+def can_follow_geminate(mora: str) -> bool:
+    return mora.startswith(tuple("カキクケコサシスセソタチツテトパピプペポ"))

@@ -52,11 +52,13 @@ class AccentCollator:
                 inputs.append(signal)
         inputs = inputs or [self.blank_input(SAMPLE_RATE // 10)]  # so that ranks stay in step
         pieces = _targets([self._pieces(clip.text) for clip in readable])
+        unaccented = [not clip.has_accents for clip in readable]
         targets = {
             "pa": _targets([_numbered(clip.morae, self._token_numbers) for clip in readable]),
             "tt": _targets([_numbered(text_tokens(c.text), self._characters) for c in readable]),
             "fo": _targets(classes),
         }
+        targets["pa"].ignores_accent = torch.tensor(unaccented) if any(unaccented) else None
         return AccentBatch(
             ids=[clip.id for clip in readable],
             texts=[clip.raw_text for clip in readable],
@@ -71,7 +73,7 @@ class AccentCollator:
 
     def blank_input(self, n_samples: int) -> Tensor:
         if self.config.stored_views:
-            return torch.zeros(n_samples // FRAME_SAMPLES, self.spec.encoder_width)
+            return torch.zeros(n_samples // FRAME_SAMPLES, self.spec.input_width)
         return torch.zeros(n_samples)
 
     def _input(self, clip: Example, seed: str | None) -> tuple[Tensor, float]:

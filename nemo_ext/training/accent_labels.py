@@ -44,9 +44,9 @@ def accent_section(
     config = experiment.accent
     assert config is not None
     if config.is_frozen:
-        from nemo_ext.accent.frozen import frozen_width
+        from nemo_ext.accent.frozen import frozen_widths
 
-        width, spectrum_width = frozen_width(config.encoder, config.pretrained), 0
+        width, spectrum_width = frozen_widths(config.encoder, config.pretrained)
     else:
         encoder = model["encoder"]
         width, spectrum_width = encoder["d_model"], encoder["feat_in"] * 8

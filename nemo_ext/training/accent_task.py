@@ -121,6 +121,10 @@ class AccentTask(Task):
         return (*(name for head in self.config.heads for name in by_head[head]), *own)
 
 
-def labels_of(clip: ShardClip, vocabulary: Vocabulary | None) -> tuple[bool, bool]:
+def labels_of(clip: ShardClip, vocabulary: Vocabulary | None) -> tuple[bool, ...]:
     """Clips are joined only with their like, or the join would lose the labels that one lacks."""
-    return clip.morae is not None, bool(vocabulary and vocabulary.covers(clip.text))
+    return (
+        clip.morae is not None,
+        clip.has_accents,
+        bool(vocabulary and vocabulary.covers(clip.text)),
+    )

@@ -23,8 +23,11 @@ _N_STANDARDISING_BATCHES = 8
 
 
 def build_task(plan: Plan) -> Any:
-    experiment = plan.experiment
-    sources = [Source(name, shards, plan.weights[name]) for name, shards in plan.training.items()]
+    experiment, sets = plan.experiment, plan.experiment.data.train
+    sources = [
+        Source(name, shards, plan.weights[name], sets[name.partition("/")[0]].accents)
+        for name, shards in plan.training.items()
+    ]
     torch.manual_seed(experiment.seed)
     task: Any = untrained_task(experiment, plan.model, plan.run.tokenizer, sources)
     batches = task.order.batches(Position())

@@ -20,6 +20,9 @@ def identity_of(plan: Plan) -> dict[str, Any]:
     )
     if experiment.accent:
         identity["accent"] = experiment.accent.model_dump(mode="json", exclude={"decoding"})
+        identity["data.train"] = {
+            name: {"accents": False} for name, s in experiment.data.train.items() if not s.accents
+        }
     total = sum(plan.weights.values())
     identity["data"] = {
         "train": {

@@ -50,6 +50,10 @@ class JoinedClips:
             return None
         return [mora for part in self.parts for mora in part.morae or ()]
 
+    @property
+    def has_accents(self) -> bool:
+        return all(part.has_accents for part in self.parts)
+
     def timed_parts(self) -> Iterator[tuple[float, ShardClip]]:
         """Each part, after the second at which it begins."""
         start = 0.0

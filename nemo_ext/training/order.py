@@ -11,7 +11,7 @@ import random
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from typing import Any, NamedTuple
 
@@ -48,6 +48,7 @@ class Source:
     name: str
     shards: ShardSet
     weight: float  # relative share of the clips drawn
+    has_accents: bool = True
 
     def clips(self, start: int, stop: int, seed: int) -> Iterator[ShardClip]:
         """Items `start` to `stop` of the endless list."""
@@ -63,10 +64,14 @@ class Source:
                 random.Random(f"{seed} {self.name} {epoch} {place}").shuffle(clips)
                 first = start - epoch * n_clips - (ends[place] - len(clips))
                 taken = clips[first : first + stop - start]
-                yield from taken
+                yield from (taken if self.has_accents else map(_without_accents, taken))
                 start += len(taken)
                 if start == stop:
                     return
+
+
+def _without_accents(clip: ShardClip) -> ShardClip:
+    return replace(clip, has_accents=False)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Task(LightningModule):
         super().__init__()
         if isinstance(model, hybrid.HybridModel):
             use_thrifty_dropout(model.encoder)
+        if hasattr(model, "accent"):
+            use_thrifty_dropout(model.accent)
         self.model = model
         self.average = MovingAverage(model, optim.ema_decay)
         self.collate, self.order, self.optim = collate, order, optim

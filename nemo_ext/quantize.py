@@ -44,7 +44,10 @@ def quantized(exact: ModelProto, for_short_steps: bool = False) -> ModelProto:
     return helper.make_model(
         helper.make_graph(nodes, exact.graph.name, exact.graph.input, exact.graph.output, kept),
         ir_version=exact.ir_version,
-        opset_imports=[*exact.opset_import, helper.make_opsetid(_DOMAIN, 1)],
+        opset_imports=[
+            *(opset for opset in exact.opset_import if opset.domain != _DOMAIN),
+            helper.make_opsetid(_DOMAIN, 1),
+        ],
     )
 
 

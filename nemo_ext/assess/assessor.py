@@ -1,0 +1,113 @@
+"""A recording, and perhaps what it should say, to an `Assessment`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Self
+
+import numpy as np
+
+from nemo_ext.accent.alignment import MoraScores
+from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
+from nemo_ext.assess.expectation import Expectation
+from nemo_ext.assess.heard import Heard, hear_morae
+from nemo_ext.assess.judge import Thresholds, judge
+from nemo_ext.assess.listener import SHIPPED, Listener
+from nemo_ext.assess.results import Assessment
+from nemo_ext.audio import SAMPLE_RATE, Samples, stream_audio
+from nemo_ext.errors import InputError
+
+MAX_SECONDS = 60
+
+_SILENT_RMS = 10 ** (-50 / 20)  # a clip with no voice that is quieter is silence, and not noise
+_MIN_VOWEL_POINTS, _MIN_SWING_DB = 4, 7.0
+_MARGIN_POINTS = 30  # around the voice, for consonants and devoiced morae
+_MIN_MEAN_CONFIDENCE = 0.45
+
+
+@dataclass(frozen=True)
+class Listened:
+    """All that does not depend on what was expected."""
+
+    blank: Assessment
+    heard: Heard | None = None  # None if there is no speech
+    scores: MoraScores | None = None
+    offset: float = 0.0  # where `scores` begins
+
+    def against(
+        self, expectation: Expectation | None, thresholds: Thresholds | None = None
+    ) -> Assessment:
+        if not (expectation and self.heard and self.scores):
+            return self.blank
+        limits = thresholds or Thresholds()
+        return judge(self.heard, self.scores, self.offset, expectation, self.blank, limits)
+
+
+class Assessor:
+    """One loaded model, for one thread at a time."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+
+    @classmethod
+    def load(cls, model: Path | None = None, threads: int | None = None) -> Self:
+        """`model` is a folder of exported heads. The first use fetches the encoder from the hub."""
+        return cls(Listener(Path(model).expanduser() if model else SHIPPED, threads))
+
+    def assess(
+        self, audio: str | Path | Samples, expectation: Expectation | None = None
+    ) -> Assessment:
+        """`audio` is a file, or 16 kHz mono samples."""
+        return self.listen(audio).against(expectation)
+
+    def listen(self, audio: str | Path | Samples) -> Listened:
+        samples = _read(Path(audio)) if isinstance(audio, str | Path) else _checked(audio)
+        duration, pitch = round(len(samples) / SAMPLE_RATE, 3), track_voicing(samples)
+        is_quiet = samples.std() < _SILENT_RMS
+        no_speech = Listened(Assessment("silence" if is_quiet else "noise", duration))
+        if not (points := _speech_points(pitch)):
+            return no_speech
+        pitch_there, offset = pitch.within(points), points.start * HOP / SAMPLE_RATE
+        pa = self._listener.hear(samples[points.start * HOP : points.stop * HOP], pitch_there).pa
+        assert pa is not None
+        scores = MoraScores(pa)
+        heard = hear_morae(scores, pitch_there, offset, duration)
+        if not heard.morae or fmean(m.confidence for m in heard.morae) < _MIN_MEAN_CONFIDENCE:
+            return no_speech
+        hertz = tuple(pitch.hertz.astype(float).round(1).tolist())
+        blank = replace(
+            no_speech.blank, verdict="heard", morae=tuple(heard.morae), pitch_hertz=hertz
+        )
+        return Listened(blank, heard, scores, offset)
+
+
+def _speech_points(pitch: Voicing) -> slice | None:
+    """From the first vowel to the last, with a margin. Hum and hiss do not swing as speech does."""
+    is_vowel = np.convolve(pitch.hertz > 0, np.ones(_MIN_VOWEL_POINTS)) == _MIN_VOWEL_POINTS
+    ends = np.flatnonzero(is_vowel)
+    if not len(ends) or np.percentile(pitch.decibels, 5) > -_MIN_SWING_DB:
+        return None
+    first = max(0, int(ends[0]) - _MIN_VOWEL_POINTS - _MARGIN_POINTS)
+    return slice(first, int(ends[-1]) + _MARGIN_POINTS)
+
+
+def _read(path: Path) -> Samples:
+    blocks, n_samples = [], 0
+    for block in stream_audio(path):
+        blocks.append(block)
+        if (n_samples := n_samples + len(block)) > MAX_SECONDS * SAMPLE_RATE:
+            raise InputError(f"{path}: longer than the {MAX_SECONDS} s that can be assessed")
+    return np.concatenate(blocks)
+
+
+def _checked(audio: Samples) -> Samples:
+    samples = np.asarray(audio)
+    if samples.ndim != 1 or samples.dtype.kind != "f" or not len(samples):
+        raise InputError(
+            f"expected mono float samples, got {samples.dtype} of shape {samples.shape}"
+        )
+    if len(samples) > MAX_SECONDS * SAMPLE_RATE:
+        raise InputError(f"the audio is longer than the {MAX_SECONDS} s that can be assessed")
+    if not np.isfinite(samples).all():
+        raise InputError("the samples hold NaN or infinity")
+    return samples.astype(np.float32, copy=False)

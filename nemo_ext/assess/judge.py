@@ -1,0 +1,83 @@
+"""From what was heard and what was expected, to a verdict."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+from nemo_ext.accent.alignment import MoraScores
+from nemo_ext.assess.accent_faults import compare_accents
+from nemo_ext.assess.expectation import Expectation, Reading
+from nemo_ext.assess.heard import Heard
+from nemo_ext.assess.mora_faults import Comparison, compare_morae
+from nemo_ext.assess.results import Assessment, Fault
+
+_DIFFERENT_SHARE = 0.5  # of the morae
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """Of a difference's confidence. Chosen on development words."""
+
+    mora_doubt: float = 0.7  # below it, the expected mora fits the sound about as well
+    mora_fault: float = 0.9
+    accent_fault: float = 0.8
+
+
+def judge(
+    heard: Heard,
+    scores: MoraScores,
+    offset: float,
+    expectation: Expectation,
+    blank: Assessment,
+    thresholds: Thresholds,
+) -> Assessment:
+    """By the accepted reading that fits best. `blank` is the assessment with nothing expected."""
+
+    @cache
+    def compared(morae: tuple[str, ...]) -> Comparison:
+        return compare_morae(list(morae), heard, scores, offset)
+
+    def fit(reading: Reading) -> tuple[float, int]:
+        comparison = compared(_morae(reading))
+        return comparison.regret, len(comparison.faults)
+
+    best = min(map(fit, expectation))
+    results = (
+        _against(reading, compared(_morae(reading)), heard, blank, thresholds)
+        for reading in expectation
+        if fit(reading) == best
+    )
+    return min(results, key=lambda result: (len(result.faults), len(result.unsure)))
+
+
+def _morae(reading: Reading) -> tuple[str, ...]:
+    return tuple(mora for phrase in reading for mora in phrase.morae)
+
+
+def _against(
+    reading: Reading, comparison: Comparison, heard: Heard, blank: Assessment, limits: Thresholds
+) -> Assessment:
+    accents = list(compare_accents(reading, comparison.places, heard))
+    expected = tuple(mora for phrase in accents for mora in phrase.expected)
+    differences = [fault for fault in comparison.faults if fault.confidence >= limits.mora_doubt]
+    if len(differences) > max(1, _DIFFERENT_SHARE * max(len(expected), len(heard.morae))):
+        return replace(blank, verdict="different", expected=expected)
+
+    found = [(fault, fault.confidence >= limits.mora_fault) for fault in differences]
+    for phrase in accents:
+        if fault := phrase.fault:
+            found.append((fault, phrase.is_audible and fault.confidence >= limits.accent_fault))
+
+    def those(are_sure: bool) -> tuple[Fault, ...]:
+        return tuple(
+            sorted((f for f, is_sure in found if is_sure == are_sure), key=lambda f: f.start)
+        )
+
+    in_place = dict(zip(comparison.places, expected, strict=True))
+    return replace(
+        blank,
+        verdict="faults" if those(True) else "unsure" if found else "correct",
+        morae=tuple(replace(m, expected=in_place.get(n)) for n, m in enumerate(heard.morae)),
+        expected=expected,
+        faults=those(True),
+        unsure=those(False),
+    )

@@ -1,0 +1,173 @@
+"""Real speech with other accents and with a learner's slips, labelled as it now sounds.
+
+From correct speech alone, a model learns to report the dictionary's accent for words it knows.
+"""
+
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from nemo_ext.accent.alignment import MoraScores, Placed
+from nemo_ext.accent.degrade import degrade
+from nemo_ext.accent.misspeak import Speech, misspeak
+from nemo_ext.accent.repitch import Phrase, Vocoded, repitched
+from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
+from nemo_ext.assess.listener import Listener
+from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
+from nemo_ext.console import track
+from nemo_ext.corpora.cuts import Clip, load_checked_clips, read_clips
+from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.errors import InputError
+from nemo_ext.files import atomic_path, fingerprint, read_document, sha256, write_document
+from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.text.morae import NUCLEUS, accent_types, mark_nucleus, nuclei
+
+_VERSION = 1  # raise it when the same seed would sound different
+_CLIPS_PER_JOB = 25
+_MAX_REGRET_PER_MORA = 2.5  # nats; beyond it, the labels are probably not what was said
+_MAX_WORD_MORAE, _PHRASE_MORAE = 7, (3, 4, 4, 5, 5, 6, 7)
+_PAUSE_SECONDS, _LAST_MORA_SECONDS = 0.4, 0.2
+_MORAE_PER_SLIP = 9
+_CLEAN_SHARE, _OWN_PITCH_SHARE = 0.25, 0.15
+_MIN_FALL_SEMITONES = 2.5
+
+
+@dataclass(frozen=True)
+class _Settings:
+    folder: Path
+    aligner: Path
+    n_repitched: int
+    has_natural: bool
+
+
+def read(
+    source: Path,
+    clips: Path | None = None,
+    aligner: Path | None = None,
+    repitched: int = 1,
+    natural: bool = True,
+    limit: int | None = None,
+    seed: int = 0,
+) -> Iterator[Utterance | Rejection]:
+    """Write altered copies of the manifest `clips` into the folder `source`, reusing what is there.
+
+    `aligner` is a model on Whisper's encoder. Each clip gives so many `repitched` copies, and if
+    `natural`, one that is only degraded.
+    """
+    if not (clips and aligner):
+        raise InputError("altered: give the options clips (a manifest) and aligner (a .nemo file)")
+    from nemo_ext.exporting import export_model
+
+    inputs = fingerprint(_VERSION, sha256(clips), sha256(aligner), repitched, natural, seed)
+    settings = _Settings(source / inputs, source / inputs / "aligner", repitched, natural)
+    if not settings.aligner.exists():
+        export_model(aligner, settings.aligner, "int8", with_gpu_weights=False)
+    labelled = (clip for clip in read_clips(clips) if "morae" in clip.utterance.custom)
+    jobs = list(batched(islice(labelled, limit), _CLIPS_PER_JOB))
+    done = ordered_map(partial(_alter_all, settings=settings), jobs)
+    yield from chain.from_iterable(track(done, "Altering", len(jobs)))
+
+
+def _alter_all(clips: list[Clip], settings: _Settings) -> list[Utterance | Rejection]:
+    name = fingerprint([clip.utterance.id for clip in clips])
+    record = settings.folder / name / "morae.json"
+    if not record.exists():
+        made: dict[str, list[list[str]]] = {}
+        for number, (clip, samples) in enumerate(load_checked_clips(clips)):
+            id_, morae = clip.utterance.id, clip.utterance.custom["morae"]
+            rng, made[id_] = random.Random(f"{settings.folder.name} {id_}"), []
+            for copy, (audio, said) in enumerate(_copies(samples, morae, settings, rng)):
+                with atomic_path(record.with_name(f"{number}-{copy}.flac")) as path:
+                    peak = max(np.abs(audio).max(), 1e-6)
+                    soundfile.write(path, audio * 0.7 / peak, SAMPLE_RATE, format="FLAC")
+                made[id_].append(said)
+        write_document(record, _VERSION, {"morae": made})
+    made, rows = read_document(record, _VERSION)["morae"], list[Utterance | Rejection]()
+    for number, original in enumerate(clip.utterance for clip in clips):
+        for copy, said in enumerate(made[original.id]):
+            audio_file = AudioFile(record.with_name(f"{number}-{copy}.flac"))
+            custom = {**original.custom, "morae": said}
+            whole = replace(original, start=0.0, end=None, channel=None, custom=custom)
+            rows.append(replace(whole, id=f"{original.id}-{copy}", audio=audio_file))
+        if not made[original.id]:
+            rows.append(Rejection(original.id, original.split, "morae not found in the audio"))
+    return rows
+
+
+@cache
+def _listener(folder: Path) -> Listener:
+    return Listener(folder, threads=1)
+
+
+def _copies(
+    samples: Samples, labels: list[str], settings: _Settings, rng: random.Random
+) -> Iterator[tuple[Samples, list[str]]]:
+    morae, pitch = [mora.removesuffix(NUCLEUS) for mora in labels], track_voicing(samples)
+    pa = _listener(settings.aligner).hear(samples, pitch).pa
+    alignment = pa and MoraScores(pa).align(morae)
+    if not alignment or alignment.regret.sum() > _MAX_REGRET_PER_MORA * len(morae):
+        return
+    noise, onsets = np.random.default_rng(rng.getrandbits(64)), _onsets(alignment.morae, pitch)
+    # A sentence's accents cannot be checked so simply, and are taken on trust.
+    is_as_labelled = len(morae) > _MAX_WORD_MORAE or _falls_as_labelled(labels, onsets, pitch)
+    with suppress(ValueError):  # a whisper
+        speech = Speech(Vocoded.analyse(samples, pitch), morae, onsets)
+        if settings.has_natural and is_as_labelled:
+            # At times through WORLD unchanged, so that its sound says nothing of the accent.
+            is_vocoded = rng.random() < _OWN_PITCH_SHARE
+            audio = speech.vocoded.synthesise(speech.vocoded.hertz) if is_vocoded else samples
+            yield degrade(audio, noise), labels
+        for _ in range(settings.n_repitched):
+            audio, said = _misspoken(speech, rng)
+            yield audio if rng.random() < _CLEAN_SHARE else degrade(audio, noise), said
+
+
+def _misspoken(speech: Speech, rng: random.Random) -> tuple[Samples, list[str]]:
+    for _ in range(int(len(speech.morae) / _MORAE_PER_SLIP + rng.random())):
+        speech = misspeak(speech, rng)
+    phrases, said = [], []
+    for first, end in pairwise(_phrase_bounds(speech, rng)):
+        morae = speech.morae[first:end]
+        accent = rng.choice([0, *accent_types(morae)] if len(morae) > 3 else accent_types(morae))
+        phrases.append(Phrase(speech.onsets[first : end + 1], accent))
+        said += mark_nucleus(morae, accent)
+    return repitched(speech.vocoded, phrases, rng), said
+
+
+def _phrase_bounds(speech: Speech, rng: random.Random) -> list[int]:
+    """At pauses, and otherwise at random: the model should not need words to find a fall."""
+    n_morae, bounds, size = len(speech.morae), [0], rng.choice(_PHRASE_MORAE)
+    for n in range(1, n_morae - 1) if n_morae > _MAX_WORD_MORAE else ():
+        is_due = n - bounds[-1] >= size and speech.morae[n] not in "アイウエオンッ"
+        if is_due or speech.onsets[n] - speech.onsets[n - 1] > _PAUSE_SECONDS:
+            bounds, size = [*bounds, n], rng.choice(_PHRASE_MORAE)
+    return [*bounds, n_morae]
+
+
+def _onsets(placed: list[Placed], pitch: Voicing) -> list[float]:
+    """And the end of the last mora, where the voice stops."""
+    onsets = [mora.seconds for mora in placed]
+    loud = np.flatnonzero(pitch.decibels > -25) * HOP / SAMPLE_RATE
+    end = np.clip(loud[-1], onsets[-1] + 0.06, onsets[-1] + _LAST_MORA_SECONDS)
+    return [*onsets, float(end)]
+
+
+def _falls_as_labelled(labels: list[str], onsets: list[float], pitch: Voicing) -> bool:
+    """Whether a word's pitch allows its dictionary accent. Its speaker may have another."""
+    levels = []
+    for start, end in pairwise(round(seconds * SAMPLE_RATE / HOP) for seconds in onsets):
+        voiced = [hertz for hertz in pitch.hertz[start:end] if hertz]
+        levels.append(12 * np.log2(np.median(voiced)) if len(voiced) > 2 else None)
+    [accent, *_] = nuclei(labels) or [len(labels)]
+    before, after = ([x for x in part if x] for part in (levels[:accent], levels[accent:]))
+    if not before:
+        return True
+    is_still_high = before[-1] > max(before) - _MIN_FALL_SEMITONES
+    return is_still_high and (not after or min(after[:2]) < max(before) - _MIN_FALL_SEMITONES)
