@@ -14,7 +14,6 @@ from starlette.websockets import WebSocketDisconnect
 from nemo_ext.server.limits import Limits
 from nemo_ext.server.refusals import ClientGone, Reason, Refusal
 
-_OPEN_PATHS = {"/health"}
 _KEY_PROTOCOL = "key."
 
 
@@ -26,8 +25,9 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, key: str | None, limits: Limits) -> None:
-        self._app, self._key, self._limits = app, key, limits
+    def __init__(self, app: ASGIApp, key: str | None, limits: Limits, open_paths: set[str]) -> None:
+        """`open_paths` need no key."""
+        self._app, self._key, self._limits, self._open_paths = app, key, limits, open_paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -67,7 +67,7 @@ class Guard:
             raise Refusal(Reason.forbidden, "without a key, the host must be a loopback address")
         if _is_cross_origin(headers, host):
             raise Refusal(Reason.forbidden, "requests from other origins are refused")
-        if self._key and scope["path"] not in _OPEN_PATHS:
+        if self._key and scope["path"] not in self._open_paths:
             offers = _offered_keys(headers, scope.get("subprotocols", []))
             if not any(hmac.compare_digest(offer, self._key.encode()) for offer in offers):
                 raise Refusal(Reason.invalid_api_key, "the API key is missing or wrong")

@@ -21,6 +21,13 @@ _MAX_AMPLITUDE = 16  # float audio may pass 1 a little; far larger values overfl
 Order = Options | Floats | str
 
 
+def check_audio(block: Floats, total_seconds: float, max_seconds: float) -> None:
+    if not np.abs(block).max() <= _MAX_AMPLITUDE:  # also true of NaN
+        raise Refusal(Reason.invalid_audio, "samples must be numbers from -1 to 1")
+    if total_seconds > max_seconds:
+        raise Refusal(Reason.too_large, f"the audio is longer than {max_seconds:g} s")
+
+
 class Job:
     def __init__(self, tell: Callable[["Job", Order], None], is_live: bool, limit: float) -> None:
         self._tell, self.is_live, self._max_seconds = tell, is_live, limit
@@ -43,11 +50,8 @@ class Job:
         """Waits while the worker or the reader of the results is behind."""
         if not len(samples):
             return
-        if not np.abs(samples).max() <= _MAX_AMPLITUDE:  # also true of NaN
-            raise Refusal(Reason.invalid_audio, "samples must be numbers from -1 to 1")
         self._n_samples += len(samples)
-        if self.duration > self._max_seconds:
-            raise Refusal(Reason.too_large, f"the audio is longer than {self._max_seconds:g} s")
+        check_audio(samples, self.duration, self._max_seconds)
         self._tell(self, samples)
         while (
             self.duration - self._decoded_seconds > BUFFER_SECONDS

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 class Limits:
     max_streams: int = 16
     max_uploads: int = 4
+    max_assessments: int = 16
     max_upload_mb: int = 100
     max_audio_seconds: float = 14_400
+    max_assess_seconds: float = 60  # known here, so that a refusal need not load the assessor
     max_lag_seconds: float = 5
     idle_seconds: float = 30
     send_seconds: float = 10
@@ -22,4 +24,4 @@ class Limits:
 
     @property
     def max_connections(self) -> int:
-        return self.max_streams + self.max_uploads + self.spare_connections
+        return self.max_streams + self.max_uploads + self.max_assessments + self.spare_connections

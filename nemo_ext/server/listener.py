@@ -5,12 +5,11 @@ import re
 import socket
 
 import uvicorn
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from nemo_ext.console import log
-from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
-from nemo_ext.server.app import create_app
 from nemo_ext.server.guard import is_loopback
 from nemo_ext.server.limits import Limits
 from nemo_ext.server.refusals import Reason, Refusal
@@ -38,16 +37,16 @@ def bind(host: str, port: int, key: str | None) -> socket.socket:
     return listener
 
 
-def serve(listener: socket.socket, recognizer: Recognizer, key: str | None, limits: Limits) -> None:
-    server = create_server(recognizer, key, limits)
+def serve(listener: socket.socket, app: ASGIApp, limits: Limits) -> None:
+    server = create_server(app, limits)
     host, port = listener.getsockname()[:2]
     log.info(f"Listening on http://{f'[{host}]' if ':' in host else host}:{port}")
     server.run([listener])
 
 
-def create_server(recognizer: Recognizer, key: str | None, limits: Limits) -> uvicorn.Server:
+def create_server(app: ASGIApp, limits: Limits) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(recognizer, key, limits),
+        app,
         http=type("Connection", (_Connection,), {"limits": limits}),
         ws="websockets-sansio",
         ws_max_size=limits.max_message_bytes,

@@ -11,15 +11,17 @@ from nemo_ext.engine.pcm import PcmDecoder
 from nemo_ext.server.job import Job, race
 from nemo_ext.server.options import LiveOptions
 from nemo_ext.server.refusals import ClientGone, Reason, Refusal
-from nemo_ext.server.worker import Worker
+from nemo_ext.server.worker import Worker, no_model
 
 SUBPROTOCOL = "kikitori"  # a browser that offers its key as a subprotocol needs one chosen
 
 
-async def serve_live(socket: WebSocket, worker: Worker) -> None:
+async def serve_live(socket: WebSocket, worker: Worker | None) -> None:
     # Accepted even if it will be refused: a page cannot read why a handshake failed.
     await socket.accept(SUBPROTOCOL if SUBPROTOCOL in socket.scope["subprotocols"] else None)
     try:
+        if worker is None:
+            raise no_model()
         options = LiveOptions.parse(dict(socket.query_params), worker.recognizer)
         with worker.slot(is_live=True) as job:
             if options.lookahead_ms is None:

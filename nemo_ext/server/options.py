@@ -1,7 +1,7 @@
 """What a client may choose: in a WebSocket's query, or in an upload's form."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -10,6 +10,17 @@ from nemo_ext.engine.recognizer import ENDPOINT_MS, Recognizer
 from nemo_ext.engine.spec import SAMPLE_RATE, AnyDecoder
 from nemo_ext.errors import InputError
 from nemo_ext.server.refusals import Reason, Refusal
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(kind: type[Model], fields: Mapping[str, Any]) -> Model:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        raise Refusal(Reason.invalid_request, f"{name}: {first['msg']}", name) from None
 
 
 class Options(BaseModel):
@@ -20,13 +31,9 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any], recognizer: Recognizer) -> Self:
+        options = validate(cls, fields)
         try:
-            options = cls.model_validate(fields)
             recognizer.spec.context(options.lookahead_ms)
-        except ValidationError as error:
-            first = error.errors()[0]
-            name = str(first["loc"][0])
-            raise Refusal(Reason.invalid_request, f"{name}: {first['msg']}", name) from None
         except InputError as error:
             raise Refusal(Reason.invalid_request, str(error), "lookahead_ms") from None
         try:
@@ -50,3 +57,8 @@ class UploadOptions(Options):
     timestamp_granularities: list[Literal["word", "segment"]] = []
     language: str = Field("ja", pattern=r"(?i)^(ja([-_]jp)?|japanese|auto)?$")
     stream: bool = False
+
+
+class AssessOptions(BaseModel):
+    text: str | None = None
+    reading: str | None = None

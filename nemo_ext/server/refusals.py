@@ -19,6 +19,7 @@ class Reason(Enum):
     too_large = 413, 1009
     internal_error = 500, 1011
     overloaded = 503, 1013
+    unavailable = 503, 1011
 
 
 class Refusal(Exception):

@@ -2,36 +2,38 @@
 
 import asyncio
 import json
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from nemo_ext.audio import AudioError, OpenAudio, stream_audio
+from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.engine.results import Transcript
 from nemo_ext.server.formats import render
+from nemo_ext.server.forms import audio_form
 from nemo_ext.server.job import Job, race
 from nemo_ext.server.options import UploadOptions
 from nemo_ext.server.refusals import ClientGone, Reason, Refusal
-from nemo_ext.server.worker import Worker
+from nemo_ext.server.worker import Worker, no_model
 
 _BLOCK_SECONDS = 9.0  # fills one of the engine's largest steps
-_MAX_FIELDS, _MAX_FIELD_BYTES = 64, 2**16
 
 
 class Transcriptions:
     """Plain ASGI, so that the slot is held from before the form is read until the last byte."""
 
-    def __init__(self, worker: Worker) -> None:
+    def __init__(self, worker: Worker | None) -> None:
         self._worker = worker
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._worker.slot(is_live=False) as job:
-            form = await self._read(Request(scope, receive))
-            try:
-                file, options = self._parse(form)
+        if (worker := self._worker) is None:
+            raise no_model()
+        with worker.slot(is_live=False) as job:
+            request, seconds = Request(scope, receive), worker.limits.upload_seconds
+            async with audio_form(request, seconds) as (file, form):
+                options = _parse(form, worker.recognizer)
                 job.start(options)
                 if options.stream:
                     await _Events(send).relay(job, file, receive)
@@ -39,32 +41,17 @@ class Transcriptions:
                     transcript = await _collect(job, file, receive)
                     response = await asyncio.to_thread(render, transcript, options)
                     await response(scope, receive, send)
-            finally:
-                await form.close()
 
-    async def _read(self, request: Request) -> FormData:
-        if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            raise Refusal(Reason.invalid_request, "the body must be multipart/form-data")
-        seconds = self._worker.limits.upload_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                return await request.form(
-                    max_files=1, max_fields=_MAX_FIELDS, max_part_size=_MAX_FIELD_BYTES
-                )
-        except TimeoutError:
-            raise Refusal(Reason.timeout, f"the upload took more than {seconds:g} s") from None
 
-    def _parse(self, form: FormData) -> tuple[BinaryIO, UploadOptions]:
-        if not isinstance(file := form.get("file"), UploadFile):
-            raise Refusal(Reason.invalid_request, "the form needs the audio as a file", "file")
-        name = "timestamp_granularities"
-        fields = {**form, name: form.getlist(f"{name}[]") + form.getlist(name)}
-        options = UploadOptions.parse(fields, self._worker.recognizer)
-        if options.stream and options.response_format not in ("json", "text"):
-            raise Refusal(Reason.invalid_request, "only json and text can be streamed", "stream")
-        if "word" in options.timestamp_granularities and options.response_format != "verbose_json":
-            raise Refusal(Reason.invalid_request, "word timestamps need verbose_json", name)
-        return file.file, options
+def _parse(form: FormData, recognizer: Recognizer) -> UploadOptions:
+    name = "timestamp_granularities"
+    fields = {**form, name: form.getlist(f"{name}[]") + form.getlist(name)}
+    options = UploadOptions.parse(fields, recognizer)
+    if options.stream and options.response_format not in ("json", "text"):
+        raise Refusal(Reason.invalid_request, "only json and text can be streamed", "stream")
+    if "word" in options.timestamp_granularities and options.response_format != "verbose_json":
+        raise Refusal(Reason.invalid_request, "word timestamps need verbose_json", name)
+    return options
 
 
 class _Events:
@@ -73,7 +60,7 @@ class _Events:
     def __init__(self, send: Send) -> None:
         self._send, self._has_started = send, False
 
-    async def relay(self, job: Job, file: BinaryIO, receive: Receive) -> None:
+    async def relay(self, job: Job, file: OpenAudio, receive: Receive) -> None:
         try:
             await race(_feed(job, file), _notice_leaving(receive), self._deltas(job))
         except Refusal as refusal:
@@ -100,7 +87,7 @@ class _Events:
         await self._send({"type": "http.response.body", "body": body, "more_body": True})
 
 
-async def _collect(job: Job, file: BinaryIO, receive: Receive) -> Transcript:
+async def _collect(job: Job, file: OpenAudio, receive: Receive) -> Transcript:
     finals = []
 
     async def gather() -> None:
@@ -110,9 +97,9 @@ async def _collect(job: Job, file: BinaryIO, receive: Receive) -> Transcript:
     return Transcript(tuple(finals), job.duration)
 
 
-async def _feed(job: Job, file: BinaryIO) -> None:
+async def _feed(job: Job, file: OpenAudio) -> None:
     """Never returns, since the results are what ends the race."""
-    blocks = stream_audio(OpenAudio(Path("file"), file), block_seconds=_BLOCK_SECONDS)
+    blocks = stream_audio(file, block_seconds=_BLOCK_SECONDS)
     while True:
         reading = asyncio.create_task(asyncio.to_thread(next, blocks, None))
         try:

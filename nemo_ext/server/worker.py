@@ -24,6 +24,11 @@ LIVE_FRAMES = 28  # about 2 s: a stream's share of a round, while someone is spe
 _BULK_BATCH = 4  # streams in a round when nobody is; a newcomer waits for one such round
 
 
+def no_model() -> Refusal:
+    message = "this server has no transcription model; start it with --model"
+    return Refusal(Reason.not_found, message)
+
+
 @dataclass(eq=False)
 class _Lane:
     job: Job
@@ -45,6 +50,8 @@ class Worker:
         self._lanes: dict[Job, _Lane] = {}  # oldest first; only the thread touches it
         self._lag = 0.0  # the worst, after the last round
         self._lag_allowed = limits.max_lag_seconds
+        self._share = LIVE_FRAMES * self.spec.frame_seconds
+        self._late_seconds = min(self._share, limits.max_lag_seconds) / 2
         self.n_open: Counter[bool] = Counter()  # by `is_live`; only the event loop changes it
 
     @contextmanager
@@ -61,6 +68,15 @@ class Worker:
     def is_behind(self) -> bool:
         return self._lag > self.limits.max_lag_seconds / 2
 
+    @property
+    def is_late(self) -> bool:
+        """Less than behind, but enough that other work should wait."""
+        return self._lag > self._late_seconds
+
+    def refuse_if_behind(self) -> None:
+        if self.is_behind:
+            raise Refusal(Reason.overloaded, "the server is behind with its live streams")
+
     @contextmanager
     def slot(self, is_live: bool) -> Iterator[Job]:
         """For the event loop. On leaving, whatever has not been decoded is dropped."""
@@ -68,8 +84,7 @@ class Worker:
         if self.n_open[is_live] >= limit:
             kind = "live streams" if is_live else "uploads"
             raise Refusal(Reason.overloaded, f"the server is at its limit of {limit} {kind}")
-        if self.is_behind:
-            raise Refusal(Reason.overloaded, "the server is behind with its live streams")
+        self.refuse_if_behind()
         job = Job(self._tell, is_live, self.limits.max_audio_seconds)
         self.n_open[is_live] += 1
         try:
@@ -112,10 +127,10 @@ class Worker:
 
     def _choose(self) -> tuple[list[_Lane], int]:
         """The next round's streams, and how many frames each may have."""
-        now, share = time.monotonic(), LIVE_FRAMES * self.spec.frame_seconds
+        now = time.monotonic()
         has_listener, due, others = False, [], []
         for lane in self._lanes.values():
-            is_on_clock = lane.job.is_live and lane.lag(now) > -share / 2
+            is_on_clock = lane.job.is_live and lane.lag(now) > -self._share / 2
             has_listener |= is_on_clock
             if lane.stream.n_ready and is_on_clock:
                 lane.due = lane.due or now
@@ -125,7 +140,7 @@ class Worker:
         others.sort(key=lambda lane: lane.last_turn)
         if not has_listener:
             return others[:_BULK_BATCH], MAX_FRAMES_PER_STEP
-        is_late = any(lane.lag(now) > min(share, self.limits.max_lag_seconds) / 2 for lane in due)
+        is_late = any(lane.lag(now) > self._late_seconds for lane in due)
         return due + others[: 0 if is_late else 1], LIVE_FRAMES
 
     def _decode(self, lanes: list[_Lane], n_frames: int) -> None:

@@ -3,6 +3,8 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
+from nemo_ext.server.examiner import Examiner
+from tests.server.fake_assessor import FakeAssessor
 from tests.server.harness import heard, running
 
 
@@ -32,8 +34,27 @@ def server(recognizer):
 
 
 @pytest.fixture
-def start(recognizer, capfd):
+def assessor():
+    return FakeAssessor()
+
+
+@pytest.fixture
+def serve(assessor, capfd):
     """Starts a server, which must end with every slot free and no error escaping a route."""
+
+    def start(model=None, examiner=None, **options):
+        if examiner is None:
+            examiner = Examiner(lambda: assessor)
+            examiner.warm()
+            assessor.calls.clear()
+        return stack.enter_context(running(model, examiner=examiner, **options))
+
     with ExitStack() as stack:
-        yield lambda model=recognizer, **options: stack.enter_context(running(model, **options))
+        yield start
     assert "Exception in ASGI" not in capfd.readouterr().err
+
+
+@pytest.fixture
+def start(serve, recognizer):
+    """The same, with a model that transcribes."""
+    return lambda model=recognizer, **options: serve(model, Examiner(FakeAssessor), **options)

@@ -16,10 +16,14 @@ import soundfile
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from nemo_ext.server.app import create_app
+from nemo_ext.server.examiner import Examiner
 from nemo_ext.server.limits import Limits
 from nemo_ext.server.listener import bind, create_server
+from tests.server.fake_assessor import FakeAssessor
 
 END = '{"type": "end"}'
+ASSESS = "/v1/assess"
 UPLOADS = "/v1/audio/transcriptions"
 
 
@@ -49,9 +53,12 @@ class Watched:
     """The real recognizer, whose steps are recorded, and may be slowed or made to fail."""
 
     def __init__(self, recognizer, step_seconds=0.0):
-        self.real, self.spec, self.stream = recognizer, recognizer.spec, recognizer.stream
+        self.real = recognizer
         self.step_seconds, self.error = step_seconds, None
         self.batch_sizes, self.most_ready = [], 0
+
+    def __getattr__(self, name):
+        return getattr(self.real, name)
 
     def step(self, streams, max_frames):
         if self.error:
@@ -102,6 +109,9 @@ class Client:
     def transcribe(self, file, **options):
         return self.openai.audio.transcriptions.create(file=file, model="whisper-1", **options)
 
+    def assess(self, file, headers=None, **fields):
+        return self.http.post(ASSESS, files={"file": file}, data=fields, headers=headers)
+
     def connect(self, query=None, **options):
         url = f"ws://127.0.0.1:{self.port}/v1/live?{urlencode(query or {})}"
         return connect(url, **{"proxy": None, "max_queue": None, "close_timeout": 0.2} | options)
@@ -118,24 +128,30 @@ class Client:
         raw.connect(("127.0.0.1", self.port))
         return raw
 
-    def begin_upload(self, n_bytes, headers=""):
+    def begin_upload(self, n_bytes, headers="", path=UPLOADS):
         """A connection that has sent the headers, and none of the body."""
         raw = self.raw()
         raw.settimeout(10)
         raw.sendall(
-            f"POST {UPLOADS} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {n_bytes}\r\n"
+            f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {n_bytes}\r\n"
             f"Content-Type: multipart/form-data; boundary=b\r\n{headers}\r\n".encode()
         )
         return raw
 
-    def wait_for_slots(self, streams=0, uploads=0):
-        wanted = {"status": "ok", "streams": streams, "uploads": uploads}
+    def wait_for_slots(self, streams=0, uploads=0, assessments=0):
+        wanted = {
+            "status": "ok",
+            "streams": streams,
+            "uploads": uploads,
+            "assessments": assessments,
+        }
         wait_for(lambda: self.http.get("/health").json() == wanted)
 
 
 @contextmanager
-def running(recognizer, key=None, **limits):
-    server = create_server(recognizer, key, Limits(**limits))
+def running(recognizer, key=None, examiner=None, **limits):
+    limits, examiner = Limits(**limits), examiner or Examiner(FakeAssessor)
+    server = create_server(create_app(recognizer, examiner, key, limits), limits)
     with bind("127.0.0.1", 0, key) as listener:
         client = Client(listener.getsockname()[1], key)
         thread = threading.Thread(target=server.run, args=([listener],))

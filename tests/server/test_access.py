@@ -97,4 +97,5 @@ def test_the_command(fitted, clips, alone):
         finally:
             process.kill()
     assert process.returncode == 130 and log == ""
-    assert {"onnxruntime", "torch", "nemo"} & set(modules.split()) == {"onnxruntime"}
+    heavy = {"onnxruntime", "torch", "nemo", "nemo_ext.assess.assessor", "pyopenjtalk"}
+    assert heavy & set(modules.split()) == {"onnxruntime"}

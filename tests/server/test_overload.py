@@ -109,7 +109,9 @@ def test_the_worker_survives_a_failed_step(start, recognizer, clips, alone):
 
 
 def test_connections_are_limited_and_silent_ones_are_closed(start):
-    server = start(max_streams=1, max_uploads=0, spare_connections=1, idle_seconds=0.5)
+    server = start(
+        max_streams=1, max_uploads=0, max_assessments=0, spare_connections=1, idle_seconds=0.5
+    )
     with server.raw() as mute, server.raw() as slow, server.raw() as extra:
         slow.sendall(b"GET /hea")
         for raw, answer in ((extra, b"HTTP/1.1 503"), (mute, b""), (slow, b"")):
