@@ -35,6 +35,12 @@ class Format(StrEnum):
     vtt = "vtt"
 
 
+class AssessFormat(StrEnum):
+    text = "text"
+    json = "json"
+    csv = "csv"
+
+
 class PrecisionName(StrEnum):
     int8 = "int8"
     fp32 = "fp32"
@@ -234,6 +240,43 @@ def transcribe(
             stream,
         )
         if not transcriber.write_all(sources, places):
+            raise typer.Exit(1)
+
+
+@app.command()
+def assess(
+    audio: Annotated[
+        list[Path] | None, Argument(help="Recordings of up to a minute.", readable=False)
+    ] = None,
+    text: Annotated[str | None, Option(help="What should be said, in ordinary Japanese.")] = None,
+    reading: Annotated[
+        str | None,
+        Option(help="How: furigana, or exact kana with ' after each fall, as in \"ハ'シ\"."),
+    ] = None,
+    class_list: Annotated[
+        Path | None,
+        Option("--list", help="A CSV or TSV file with path, and optionally text and reading."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(help="Of the list, such as shift_jis.  [default: UTF-8]")
+    ] = None,
+    style: Annotated[
+        AssessFormat | None,
+        Option("--format", case_sensitive=False, help="[default: text, or by --output's suffix]"),
+    ] = None,
+    output: Annotated[Path | None, Option(help="A new .csv, .json or .txt file.")] = None,
+    model: Annotated[
+        Path | None, Option(help="An assessment model's folder.  [default: the built-in one]")
+    ] = None,
+    threads: ThreadsOption = None,
+) -> None:
+    """Tell which morae and pitch accents were said, and which were wrong."""
+    with command("assess"):
+        from nemo_ext.assess.command import assess_all, clips_of, style_of
+
+        chosen = style_of(style.value if style else None, output)
+        clips = clips_of(audio or (), class_list, encoding, text, reading)
+        if not assess_all(clips, chosen, output, model, threads):
             raise typer.Exit(1)
 
 

@@ -9,7 +9,7 @@ from itertools import combinations, islice, product
 from nemo_ext.assess.expectation import Expectation, Phrase, Reading
 from nemo_ext.assess.furigana import read_as
 from nemo_ext.assess.phrasing import phrase, phrase_as_spoken
-from nemo_ext.assess.words import Word, analyse, other_readings
+from nemo_ext.assess.words import Word, analyse, other_readings, with_homophones
 from nemo_ext.errors import InputError
 from nemo_ext.text.morae import NUCLEUS, lengthen_vowels, nuclei
 from nemo_ext.text.typed import read_morae
@@ -78,6 +78,9 @@ def _either(one: Phrase, other: Phrase) -> Phrase:
 
 def _from_text(text: str) -> Iterator[Reading]:
     words, spoken = analyse(text.strip(_EDGES))
+    if (ways := with_homophones(words)) != [words]:
+        yield from (phrase(way, len(way) == 1) for way in ways)
+        return
     is_alone = len(words) == 1
     first, plain = phrase(words, is_alone), phrase_as_spoken(spoken)
     if _morae(plain) != _morae(first):  # it reworked the words themselves, as around 々
@@ -120,7 +123,7 @@ def _from_reading(text: str, reading: str) -> Iterator[Reading]:
             yield typed
         elif not has_marks:
             yield from _furigana(text, way, typed)
-        elif text and (spelt := _read_as(text, typed)):
+        elif text and (spelt := _read_as(analyse(text.strip(_EDGES))[0], typed)):
             yield _respell(typed, _morae(spelt))  # for は and へ as particles
         else:
             yield typed
@@ -138,15 +141,16 @@ def _respell(reading: Reading, morae: list[str]) -> Reading:
 
 def _furigana(text: str, kana: str, typed: Reading) -> Iterator[Reading]:
     unchecked = tuple(Phrase(tuple(lengthen_vowels(list(part.morae))), ()) for part in typed)
-    spelt = _read_as(text or _PHRASE_BREAK.sub("、", _tidy(kana)), typed)
-    yield spelt or unchecked
+    words, _ = analyse((text or _PHRASE_BREAK.sub("、", _tidy(kana))).strip(_EDGES))
+    found = [spelt for way in with_homophones(words) if (spelt := _read_as(way, typed))]
+    yield from found or [unchecked]
     # Bare kana that were not understood do not show which は is a particle.
-    if spelt and not text and not all(part.accents for part in spelt):
-        yield _respell(spelt, _morae(unchecked))
+    if found and not text and not all(part.accents for part in found[0]):
+        pairs = zip(_morae(typed), _morae(found[0]), strict=True)
+        yield _respell(found[0], [kana if kana in ("ハ", "ヘ") else said for kana, said in pairs])
 
 
-def _read_as(text: str, typed: Reading) -> Reading | None:
-    words, _ = analyse(text.strip(_EDGES))
+def _read_as(words: list[Word], typed: Reading) -> Reading | None:
     is_alone = len(words) == 1
     chosen = read_as(words, _morae(typed), is_alone)
     reading = phrase(chosen, is_alone) if chosen else ()

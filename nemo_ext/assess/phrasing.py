@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TYPE_CHECKING
 
 from nemo_ext.assess.expectation import Phrase, Reading
@@ -27,14 +28,13 @@ _LIGHT_WORDS = (
     "よい",
     "ございます",
 )
-_HIRAGANA = re.compile("[ぁ-ゖー]+")
 
 
 @dataclass
 class _Spoken:
-    """One of Open JTalk's phrases. Morae are counted from 1, from the start of the text."""
+    """One of Open JTalk's phrases. Its morae are counted from 1."""
 
-    start: int  # morae before it
+    start: int  # how many morae of the text come before it
     accent: int
     follows_pause: bool
     words: list["NJDFeature"] = field(default_factory=list)
@@ -44,21 +44,23 @@ class _Spoken:
 
 def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
     """Each accent that a word may have is carried through Open JTalk's rules."""
-    base = _speak([row for word in words for row in word.rows])
     choices = [other_accents(word, is_alone) for word in words]
     # Phrases do not affect each other, so one pass tries the nth choice of every word.
-    passes = [base]
+    texts = [[row for word in words for row in word.rows]]
     for n in range(max(map(len, choices), default=0)):
         chosen = [rows[n : n + 1] or word.rows for word, rows in zip(words, choices, strict=True)]
-        passes.append(_speak([row for rows in chosen for row in rows]))
-    unaccented = _speak([_unaccented(row) for word in words for row in word.rows])
+        texts.append([row for rows in chosen for row in rows])
+    passes = [_speak(rows) for rows in texts]
+    # A light word may also be a phrase of its own, and keep its fall: ノ'ンダ ホ'オガ.
+    if any(map(_may_stand_apart, texts[0][1:])):
+        passes += [_speak([_apart(row) for row in rows]) for rows in texts]
+    unaccented = _speak([_unaccented(row) for row in texts[0]])
     guesses = {word.surface for word in words if word.is_guess}
-    return _reading(base, passes, unaccented, guesses)
+    return _reading(passes, unaccented, guesses)
 
 
 def phrase_as_spoken(spoken: Sequence["NJDFeature"]) -> Reading:
-    phrases = _phrases(spoken)
-    return _reading(phrases, [phrases], [], set())
+    return _reading([_phrases(spoken)], [], set())
 
 
 def _speak(rows: Sequence[Row]) -> list[_Spoken]:
@@ -87,22 +89,34 @@ def _unaccented(row: Row) -> Row:
     return row._replace(accent=re.sub(r"^\d+", "0", row.accent))
 
 
-def _reading(
-    base: list[_Spoken], passes: list[list[_Spoken]], unaccented: list[_Spoken], guesses: set[str]
-) -> Reading:
+def _may_stand_apart(row: Row) -> bool:
+    return (row.kind == "非自立" and row.surface not in ("の", "ん")) or row.base in (
+        "ある",
+        "する",
+    )
+
+
+def _apart(row: Row) -> Row:
+    return row._replace(joins="0") if _may_stand_apart(row) else row
+
+
+def _reading(passes: list[list[_Spoken]], unaccented: list[_Spoken], guesses: set[str]) -> Reading:
+    """In the phrases of the first pass."""
     phrases: list[Phrase] = []
-    for spoken in base:
+    for spoken in passes[0]:
         morae = split_morae("".join(spoken.written))
-        if _is_guess(spoken, guesses):
+        if any(word["string"] in guesses for word in spoken.words):
             phrases.append(Phrase(tuple(morae), ()))
             continue
-        listed = [way for other in passes for way in _nuclei_within(spoken, other)]
-        found = [_off_special_morae(spoken, nucleus) for nucleus in listed]
-        found += [other for nucleus in listed for other in _variants(spoken, morae, nucleus)]
-        ways = [(nucleus,) if 0 < nucleus < len(morae) else () for nucleus in found]
-        # An auxiliary's own fall, which an earlier one hides, may still be said: タ'ベテイマ'ス.
+        ways = [
+            tuple(sorted({nucleus for nucleus in way if 0 < nucleus < len(morae)}))
+            for listed in dict.fromkeys(_nuclei_within(spoken, other) for other in passes)
+            for way in product(*(_places(spoken, morae, nucleus) for nucleus in listed))
+        ]
+        # An auxiliary may keep the fall that an earlier one hides: タ'ベテイマ'ス.
         for second in _nuclei_within(spoken, unaccented):
-            if 0 < second < len(morae) and _is_auxiliary(spoken.owners[second - 1]):
+            owner, *later = spoken.owners[second - 1 :]
+            if _is_auxiliary(owner) and later and later[0] is owner:
                 ways += [(*way, second) for way in ways if way and way[-1] < second - 1]
         # And a light word may lose its own after a fall.
         if not spoken.follows_pause and any(phrases[-1].accents) and _is_light(spoken.words[0]):
@@ -111,10 +125,10 @@ def _reading(
     return tuple(phrases)
 
 
-def _nuclei_within(spoken: _Spoken, phrases: list[_Spoken]) -> list[int]:
-    """Of another pass, whose phrases may be cut otherwise. 0 if it has none there."""
+def _nuclei_within(spoken: _Spoken, phrases: list[_Spoken]) -> tuple[int, ...]:
+    """Of another pass, whose phrases may be cut otherwise. An impossible accent counts as none."""
     places = (p.start + p.accent - spoken.start for p in phrases if 0 < p.accent <= len(p.written))
-    return [place for place in places if 0 < place <= len(spoken.written)] or [0]
+    return tuple(place for place in places if 0 < place <= len(spoken.written))
 
 
 def _off_special_morae(spoken: _Spoken, nucleus: int) -> int:
@@ -123,13 +137,12 @@ def _off_special_morae(spoken: _Spoken, nucleus: int) -> int:
     return nucleus
 
 
-def _variants(spoken: _Spoken, morae: list[str], nucleus: int) -> Iterator[int]:
-    """Where else standard speech puts this nucleus."""
-    if not 0 < nucleus < len(morae):
+def _places(spoken: _Spoken, morae: list[str], nucleus: int) -> Iterator[int]:
+    """Where standard speech puts this nucleus; 0 if it may drop it."""
+    yield _off_special_morae(spoken, nucleus)
+    if nucleus == len(morae):
         return
     owner, index = spoken.owners[nucleus - 1], nucleus - 1
-    if spoken.written[index] == "ー" and owner["pos"] in ("動詞", "形容詞"):
-        yield nucleus  # two vowels, and not a long one: オオ'イ
     if owner is not spoken.owners[nucleus] and not can_bear_nucleus(morae, index) and index:
         yield _off_special_morae(spoken, nucleus - 1)  # a diphthong ends a compound's first part
     if morae[index] in _DEVOICEABLE and morae[nucleus][0] in _VOICELESS:
@@ -147,17 +160,3 @@ def _is_auxiliary(word: "NJDFeature") -> bool:
 
 def _is_light(word: "NJDFeature") -> bool:
     return _is_auxiliary(word) or word["orig"] in _LIGHT_WORDS
-
-
-def _is_guess(spoken: _Spoken, guesses: set[str]) -> bool:
-    """An unknown word, or hiragana that Open JTalk could read only as a run of scraps."""
-    nouns = [
-        word["string"] for word in spoken.words if word["pos"] == "名詞" and not _is_bound(word)
-    ]
-    return any(word["string"] in guesses or word["pos"] == "フィラー" for word in spoken.words) or (
-        len(nouns) > 1 and all(map(_HIRAGANA.fullmatch, nouns))
-    )
-
-
-def _is_bound(word: "NJDFeature") -> bool:
-    return word["pos_group1"] in ("接尾", "非自立")

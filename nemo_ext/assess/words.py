@@ -4,20 +4,26 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyopenjtalk
 
-from nemo_ext.assess.unidic import Entry, look_up
+from nemo_ext.assess.unidic import Entry, look_up, sounding
+from nemo_ext.text.morae import to_katakana
 
 if TYPE_CHECKING:
     from pyopenjtalk.types import NJDFeature
 
 _MAX_JOINED = 4
+_MAX_WORD_KANA = 12
 # How much rarer than the commonest a word may be, in MeCab's costs: 700 is a factor of e.
-_READING_MARGIN, _HOMOPHONE_MARGIN = 4000, 4000
+_READING_MARGIN, _HOMOPHONE_MARGIN = 4000, 6000
+_COMMON = 3000  # a word that is commoner still does not make its rivals rare
 _INFLECTED = ("動詞", "形容詞")
+_FUNCTION_WORDS = ("助詞", "助動詞")
 _NOMINAL = ("名詞", "代名詞", "形状詞", "副詞", "連体詞", "接続詞", "感動詞")
+_HIRAGANA = re.compile("[ぁ-ゖー]+")
 _NOT_KATAKANA = re.compile("[^ァ-ヴー]")
 _SMALL_KANA = re.compile("[ァィゥェォャュョヮ]")
 
@@ -57,6 +63,7 @@ class Word:
     kana: str
     pronunciation: str
     is_guess: bool = False  # no dictionary has it, so its accent is unknown
+    homophones: tuple[Entry, ...] = ()
 
     @property
     def surface(self) -> str:
@@ -73,6 +80,8 @@ def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
     """The words, and what Open JTalk says for the text when left alone."""
     spoken, morphs = pyopenjtalk.run_frontend_detailed(text)
     rows = [Row(*m["features"][: len(Row._fields)]) for m in morphs if not m["is_ignored"]]
+    # Its rule for た allows only the newer タカ'カッタ; with this one, the adjective decides.
+    rows = [row._replace(rule=row.rule.replace("形容詞%F4@-2", "形容詞%F2@-2")) for row in rows]
     unknown = {row.surface for row in rows if row.pronunciation == "*" and row.kind != "数"}
     # Readings that it chose from the context, or made up for an unknown word, go into the rows.
     surfaces = [row.surface for row in rows], [word["string"] for word in spoken]
@@ -82,7 +91,64 @@ def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
                 accent = re.match(r"\d+", rows[n].accent)
                 rows[n] = rows[n].said(word["pron"], int(accent[0]) if accent else 0, word["read"])
     words = [_word(group, group[0].surface in unknown) for group in _groups(rows)]
-    return words, spoken
+    scraps = _scraps(words)
+    return [replace(w, is_guess=True) if n in scraps else w for n, w in enumerate(words)], spoken
+
+
+def with_homophones(words: list[Word]) -> list[list[Word]]:
+    """Hiragana that may be one word, perhaps with particles, as any word that sounds so.
+
+    Open JTalk knows few words by their kana, and cuts the others into pieces.
+    """
+    text = "".join(word.surface for word in words)
+    if not _HIRAGANA.fullmatch(text) or len(text) > _MAX_WORD_KANA:
+        return [words]
+    n_stem = len(words)
+    while n_stem > 1 and words[n_stem - 1].rows[0].part in _FUNCTION_WORDS:
+        n_stem -= 1
+    is_understood = n_stem == 1 and words[0].rows[0].part not in _FUNCTION_WORDS
+    ways = []
+    for size in dict.fromkeys((len(words), n_stem)):
+        surface = "".join(word.surface for word in words[:size])
+        entries = tuple(
+            entry
+            for entry in sounding(to_katakana(surface))
+            if _stands_alone(entry) and not entry.is_name
+            if entry.part in _NOMINAL or ("終止" in entry.form and size == len(words))
+        )
+        if entries and (size == len(words) or not is_understood or words[0].rows[0].part == "名詞"):
+            first = entries[0]
+            row = Row(surface).said(first.pronunciation, first.accents[0], first.kana)
+            ways.append([replace(_word([row]), homophones=entries), *words[size:]])
+    is_inflected = is_understood and len(words) > 1 and words[0].rows[0].part in _INFLECTED
+    return [*ways, words] if is_inflected or not ways else ways
+
+
+def _scraps(words: Sequence[Word]) -> set[int]:
+    """Where hiragana were read as a run of words that makes no sense, or as a doubtful word."""
+    places = set()
+    for index, (before, word) in enumerate(pairwise([None, *words])):
+        row = word.rows[0]
+        if not _HIRAGANA.fullmatch(word.surface):
+            continue
+        if before is None:
+            if len(words) > 1 and (row.part in _FUNCTION_WORDS or row.kind == "接尾"):
+                places |= {0, 1}
+        elif _HIRAGANA.fullmatch(before.surface) and _is_bare(before.rows[-1]):
+            follows_well = row.part in _FUNCTION_WORDS or row.base == "する"
+            if not follows_well and row.kind != "非自立" and row.subkind != "人名":
+                places |= {index - 1, index}
+        # Open JTalk's nouns in hiragana are often flat only for want of an accent.
+        is_noun = row.part == "名詞" and row.kind not in ("非自立", "接尾")
+        if row.part == "フィラー" or (is_noun and not other_accents(word, is_alone=False)):
+            places.add(index)
+    return places
+
+
+def _is_bare(row: Row) -> bool:
+    """A word that a particle or an auxiliary should follow."""
+    is_noun = row.part == "名詞" and row.kind not in ("代名詞", "副詞可能", "非自立")
+    return is_noun or (row.part == "動詞" and row.form != "基本形")
 
 
 def guessed(word: Word, pronunciation: str) -> Word:
@@ -169,11 +235,13 @@ def _stands_alone(entry: Entry) -> bool:
 
 
 def _common(entries: Sequence[Entry], margin: int) -> list[Entry]:
-    return [entry for entry in entries if entry.cost <= entries[0].cost + margin]
+    return [entry for entry in entries if entry.cost <= max(entries[0].cost, _COMMON) + margin]
 
 
 def _entries(word: Word, is_alone: bool) -> list[Entry]:
     """Those that could stand in the word's place."""
+    if word.homophones:
+        return list(word.homophones)
     row, entries = word.rows[-1], look_up(word.surface)
     nominal = [entry for entry in entries if entry.part in (*_NOMINAL, "接尾辞", "接頭辞")]
     if is_alone and (whole := [e for e in entries if e in nominal or "終止" in e.form]):
@@ -181,7 +249,7 @@ def _entries(word: Word, is_alone: bool) -> list[Entry]:
     if row.part in _INFLECTED:
         form = row.form[:2].replace("基本", "終止")
         return [entry for entry in entries if entry.part == row.part and entry.form[:2] == form]
-    return [] if row.part in ("助詞", "助動詞", "記号") else nominal
+    return [] if row.part in (*_FUNCTION_WORDS, "記号") else nominal
 
 
 def _as_one_row(word: Word) -> Row:
@@ -192,7 +260,7 @@ def _as_one_row(word: Word) -> Row:
 
 def _rows(word: Word, entry: Entry) -> list[Row]:
     row = _as_one_row(word)
-    if row.part == "名詞" and re.fullmatch(r"C\d", entry.compound_rule):
+    if row.part == "名詞" and row.kind != "非自立" and re.fullmatch(r"C\d", entry.compound_rule):
         row = row._replace(rule=entry.compound_rule)
     return [
         row.said(entry.pronunciation, inflected, entry.kana)

@@ -1,0 +1,99 @@
+"""The clips to assess, from a teacher's CSV or TSV list."""
+
+import codecs
+import os
+import unicodedata
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+from nemo_ext.assess.expectation import Expectation
+from nemo_ext.assess.expected import expect
+from nemo_ext.console import log
+from nemo_ext.corpora.user_data import ENCODING_ADVICE, audio_path
+from nemo_ext.corpora.user_list import COLUMNS
+from nemo_ext.errors import InputError, naming
+from nemo_ext.tables import Row, read_table
+
+_NAMES = {
+    "path": f"{COLUMNS['path']} recording 録音 録音ファイル 音声ファイル名",
+    "text": f"{COLUMNS['text']} word phrase 単語 語句 例文 課題文",
+    # Not フリガナ: in a class register, that is how the student's name is read.
+    "reading": "yomi 読み よみ 読み方 よみかた",
+}
+_ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases.split()}
+_WORKBOOKS = (".xls", ".xlsx", ".ods", ".numbers")
+
+_expect_once = lru_cache(maxsize=1024)(expect)  # a whole class reads the same texts
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str  # as the user wrote it
+    path: Path
+    text: str = ""
+    reading: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # the list's others, such as a name
+    expectation: Expectation | None = None
+    error: str | None = None  # why it cannot be assessed
+
+
+def checked(clip: Clip) -> Clip:
+    """With its expectation. An InputError says why it cannot be assessed."""
+    expectation = _expect_once(clip.text, clip.reading)
+    # A Mac writes が in a file's name as two characters, and a spreadsheet as one.
+    spellings = (Path(unicodedata.normalize(form, str(clip.path))) for form in ("NFC", "NFD"))
+    path = next(filter(os.path.exists, (clip.path, *spellings)), None)
+    if path is None or path.is_dir():
+        raise InputError(f"{clip.path}: {'a folder, not a recording' if path else 'no such file'}")
+    return replace(clip, path=path, expectation=expectation)
+
+
+def read_class_list(
+    source: Path, encoding: str | None = None, text: str = "", reading: str = ""
+) -> list[Clip]:
+    """A clip for every row, bad ones too. `text` and `reading` are for rows that have neither."""
+    if source.is_dir() or source.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{source}: expected a list saved as a CSV or TSV file")
+    table = read_table(
+        source,
+        ("path",),
+        aliases=_ALIASES,
+        encoding=encoding or _marked_encoding(source),
+        advice=ENCODING_ADVICE,
+        multiline=True,
+    )
+    clips = [_clip(source, row, text, reading) for row in table]
+    if not clips:
+        raise InputError(f"{source}: the list has no rows under its header")
+    # Said aloud, or a misspelt `reading` would go unnoticed.
+    if clips[0].columns:
+        log.info(f"{source}: copying the columns {', '.join(clips[0].columns)} to the results")
+    if not any(clip.text or clip.reading for clip in clips):
+        log.warning(f"{source}: no row has a text or a reading, so no fault can be found")
+    return clips
+
+
+def _marked_encoding(source: Path) -> str:
+    if not source.is_file():  # a pipe can be read only once
+        return "utf-8"
+    with source.open("rb") as file:
+        return "utf-16" if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"
+
+
+def _clip(source: Path, row: Row, text: str, reading: str) -> Clip:
+    cells, place = row.cells, f"{source}, line {row.line}"
+    if cells.get("text") or cells.get("reading"):
+        text, reading = cells.get("text", ""), cells.get("reading", "")
+    others = {name: cell for name, cell in cells.items() if name and name not in _NAMES}
+    clip = Clip(cells["path"], Path(), text, reading, others)
+    try:
+        path = audio_path(clip.name, source.parent, place)
+        with naming(place):
+            if row.surplus:
+                raise InputError("more cells than columns; quote the text")
+            if not clip.name:
+                raise InputError("no path")
+            return checked(replace(clip, path=path))
+    except InputError as error:
+        return replace(clip, error=str(error))

@@ -1,0 +1,138 @@
+import pyopenjtalk
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nemo_ext.assess.expectation import Phrase
+from nemo_ext.assess.expected import MAX_READINGS, expect
+from nemo_ext.assess.phrasing import phrase_as_spoken
+from nemo_ext.errors import InputError
+
+
+def ways(phrase):
+    """Marked kana; a phrase whose accent is not checked ends in ?."""
+    marked = [
+        "".join(mora + "'" * (n in nuclei) for n, mora in enumerate(phrase.morae, 1))
+        for nuclei in phrase.accents
+    ]
+    return marked or ["".join(phrase.morae) + "?"]
+
+
+def accepted(text, reading=None):
+    return {way for option in expect(text, reading) for phrase in option for way in ways(phrase)}
+
+
+def test_nothing_is_expected_of_nothing():
+    assert expect(None, None) is None
+    assert expect(" ", "") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "standard"),
+    [
+        ("箸を", "ハ'シオ"),
+        ("橋を", "ハシ'オ"),
+        ("橋", "ハシ"),  # no particle shows the final accent
+        ("誕生日", "タンジョ'オビ"),
+        ("東京の先生", "トオキョオノ センセ'エ"),
+        ("日本", "ニホ'ン ニッポ'ン"),
+        ("電車が", "デンシャガ デ'ンシャガ"),
+        ("はしを", "ハ'シオ ハシ'オ ハシオ"),
+        ("かえる", "カ'エル カエ'ル カエル"),
+        ("だいとうりょう", "ダイト'オリョオ"),  # neither analyser knows it in hiragana
+        ("高かった", "タ'カカッタ タカ'カッタ"),
+        ("赤かった", "アカ'カッタ"),
+        ("食べています", "タ'ベテイマス タ'ベテイマ'ス"),
+        ("来た", "キ'タ キタ"),  # off the devoiced vowel
+        ("ありがとうございます", "アリ'ガトオ ゴザイマ'ス ゴザイマス"),
+        ("１０分", "ジュ'ップン"),
+        ("ﾃﾚﾋﾞ\u200b。", "テ'レビ"),
+        ("ピョロメキャン", "ピョロメキャン?"),
+    ],
+)
+def test_a_text_accepts_its_standard_accents_and_no_others(text, standard):
+    assert accepted(text) == set(standard.split())
+
+
+def test_a_light_word_may_keep_its_fall_and_no_may_remove_one():
+    assert {"ノ'ンダホオガ", "ノ'ンダホ'オガ"} <= accepted("飲んだほうが")
+    assert {"ニホ'ンノ", "ニホンノ"} <= accepted("日本の")
+
+
+def test_other_readings_are_real_words_and_bounded():
+    def spelt(text):
+        return {"".join(reading[0].morae) for reading in expect(text, None)}
+
+    assert spelt("市場") == {"シジョオ", "イチバ"}
+    assert {"アシタ", "アス"} <= spelt("明日") and "アケビ" not in spelt("明日")  # a place
+    assert spelt("人") == {"ヒト"}  # not ビト, ジン or ニン
+    assert len(expect("明日は日本の市場へ行く。" * 3, None)) == MAX_READINGS
+
+
+@pytest.mark.parametrize(
+    ("said", "accent", "nuclei"), [("ネコ", 3, ()), ("コンド", 2, (1,)), ("キョート", 2, (1,))]
+)
+def test_impossible_accents_are_mended(said, accent, nuclei):
+    [word] = pyopenjtalk.run_frontend("猫")
+    [phrase] = phrase_as_spoken([{**word, "pron": said, "acc": accent}])
+    assert phrase.accents == (nuclei,)
+
+
+@pytest.mark.parametrize(
+    ("text", "reading", "standard"),
+    [
+        ("箸", "ハシ", "ハシ"),
+        ("箸", "はし￣", "ハシ"),
+        ("端", "は＼し", "ハ'シ"),
+        (None, "ハシ'", "ハシ"),
+        (None, "デ'ンシャ／デンシャ", "デ'ンシャ デンシャ"),
+        (None, "ア'メガ　フ'ル", "ア'メガ フ'ル"),
+        ("橋は", "はし'は", "ハシ'ワ"),
+        ("箸", "はし", "ハ'シ"),
+        ("日本", "にっぽん", "ニッポ'ン"),
+        ("日本", "にほん/にっぽん", "ニホ'ン ニッポ'ン"),
+        ("母は学校へ行こう", "ははは がっこうへ いこう", "ハ'ハワ ガッコオエ イコ'オ"),
+        ("山は緑だ", "やまはりゅうだ", "ヤマ'ワ リュウダ?"),
+        ("ありがとう", "ありがと", "アリガト?"),
+        ("rain", "あめ", "ア'メ アメ"),
+    ],
+)
+def test_a_reading_is_exact_or_furigana(text, reading, standard):
+    assert accepted(text, reading) == set(standard.split())
+
+
+def test_alternatives_do_not_mix():
+    assert expect(None, "ア'メ ア'キ/アメ アキ") == tuple(
+        (Phrase(("ア", "メ"), (way,)), Phrase(("ア", "キ"), (way,))) for way in [(1,), ()]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "reading", "cause"),
+    [
+        ("hello", None, "no Japanese"),
+        ("😀", None, "no Japanese"),
+        ("雨" * 301, None, "301 characters"),
+        ("雨", "ame", "'a' is not a mora"),
+        ("雨", "キ'ャ", "does not follow a mora"),
+        ("雨", "アメ/", "no kana beside a /"),
+        ("雨", "。", "no kana"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(text, reading, cause):
+    with pytest.raises(InputError, match=cause):
+        expect(text, reading)
+
+
+@given(
+    st.text("日本人々雨行食はのっんーうゃァヴ10.,:、 A😀\0\n", max_size=12),
+    st.text("はのっんーうにほ' ", max_size=6),
+)
+def test_any_input_gives_possible_accents_or_a_refusal(text, reading):
+    try:
+        expectation = expect(text + "雨", reading)
+    except InputError:
+        return
+    for phrase in (phrase for option in expectation for phrase in option):
+        assert phrase.morae
+        assert all(0 < n < len(phrase.morae) for way in phrase.accents for n in way)
