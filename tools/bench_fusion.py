@@ -33,7 +33,7 @@ from tools.bench_result import Result
 # The peer can take hours and all memory. A clip that it has not finished counts as this long.
 PEER_LIMIT_SECONDS = 1.0
 # The peer finishes few clips at the default beams, so outputs are also compared at these.
-NARROW = Pruning(pa_beam=4.0, tt_beam=1.0)
+NARROW = Pruning(pa_beam=6.0, tt_beam=1.0)
 WIDE_SEARCH = 256
 _PEER = "the paper's steps in pynini"
 

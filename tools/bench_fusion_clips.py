@@ -25,7 +25,7 @@ class Clip:
 
 
 def hear(model: Path, common_voice: Path, split: str) -> list[Clip]:
-    from nemo_ext.engine.hearing import open_hearer  # imports torch, which the peer must not
+    from nemo_ext.scoring.hearing import open_hearer  # imports torch, which the peer must not
 
     if not model.is_file():
         raise InputError(f"{model}: no such model. Train it with `make accent`, or name another.")

@@ -122,4 +122,4 @@ def sums(groups: NDArray[np.integer], values: Floats, n_groups: int = 0) -> Floa
 
 
 def without_epsilons(fst: Fst) -> Fst:
-    return openfst().convert(fst, "vector").rmepsilon()
+    return openfst().convert(fst, "vector").connect().rmepsilon()

@@ -15,7 +15,7 @@ from nemo_ext.fusion.trellis import Acceptor, Frames, futures
 WIDTH = 32
 _MAX_ALIKE = 3  # in a full beam, prefixes that end with the same morae in the same frame
 _BEAM = 1e-4  # of the best prefix's mass
-_NEGLIGIBLE = 1e-9  # of a prefix's mass, in one frame or one arc
+_NEGLIGIBLE = 1e-6  # of a prefix's mass, in one frame or one arc
 _SMALLEST_MASS = 1e-200  # below it, products of such numbers would underflow
 
 
@@ -60,6 +60,15 @@ def best_string(
     return None if best is None else [frames.names[column] for column in best]
 
 
+def _distinct(values: Indices, limit: int) -> tuple[Indices, Indices]:
+    """np.unique with its inverse, without sorting."""
+    slots = np.zeros(limit, np.intp)
+    slots[values] = 1
+    found = slots.nonzero()[0]
+    slots[found] = np.arange(len(found))
+    return found, slots[values]
+
+
 class _Search:
     def __init__(self, frames: Frames, acceptor: Acceptor, entering: Floats, width: int) -> None:
         self._acceptor, self._entering, self._width = acceptor, entering, width
@@ -80,7 +89,7 @@ class _Search:
         if first == len(self._entering) or not len(arcs):
             return None
         # Sum the arcs by the node that they enter: (prefixes, nodes).
-        nodes, slots = np.unique(a.nodes[arcs], return_inverse=True)
+        nodes, slots = _distinct(a.nodes[arcs], len(a.node_states))
         cells = sums(owners * len(nodes) + slots, a.weights[arcs], len(counts) * len(nodes))
         weights = prefixes.weights @ cells.reshape(len(counts), -1)
         columns = a.node_columns[nodes]
@@ -104,7 +113,7 @@ class _Search:
         is_live = (columns == added[:, None]) & (masses[rows] > _NEGLIGIBLE * totals[chosen, None])
         live = np.flatnonzero(is_live.any(0))
         by_node = weights[rows][:, live] * is_live[:, live]
-        states, slots = np.unique(a.node_states[nodes[live]], return_inverse=True)
+        states, slots = _distinct(a.node_states[nodes[live]], len(a.finals))
         is_repeated = (added == prefixes.last_columns[rows])[:, None]
         ready = np.where(is_repeated, in_blank[rows], in_either[rows])
         by_frame = ready * (by_node @ future[:, live].T)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nemo_ext.fusion.bounds import require_within
-from nemo_ext.fusion.fst import EPSILON, Fst, Graph, only_final, openfst
+from nemo_ext.fusion.fst import EPSILON, Fst, Graph, only_final, openfst, without_epsilons
 from nemo_ext.fusion.symbols import FIRST_TAG
 
 # In UniDic's units of cost.
@@ -48,7 +48,9 @@ def plausible_words(text: Graph, words: Fst, grammar: Fst, max_states: float) ->
     arcs["weight"] = weights[arcs["input"]] + excess / COST_PER_NAT
     arcs["input"] = arcs["output"]
     finals = np.where(np.isfinite(found.finals), 0, np.inf).astype(np.float32)
-    return Graph(found.sources[kept], arcs[kept], finals, found.start).to_fst()
+    # Without the spellings' states, which every accent junction would otherwise copy.
+    pruned = Graph(found.sources[kept], arcs[kept], finals, found.start).to_fst()
+    return without_epsilons(pruned).arcsort("olabel")
 
 
 def _excess(words: Graph, n_inputs: int) -> NDArray[np.float64]:

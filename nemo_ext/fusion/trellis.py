@@ -90,25 +90,30 @@ def futures(frames: Frames, acceptor: Acceptor) -> tuple[Floats, Floats]:
     n_nodes, n_columns = len(a.node_states), len(frames.names)
     require_within(n_frames * len(a.sources), MAX_ARC_VISITS)
     require_within(n_frames * n_nodes, MAX_CELLS)
-    # Arcs that repeat the mora of a node at their source, and so need a blank before them.
-    node_keys = a.node_states * n_columns + a.node_columns
-    arc_keys = a.sources * n_columns + a.node_columns[a.nodes]
+    # An arc that repeats the mora of a node at its source needs a blank after that node.
+    columns, node_keys = a.node_columns[a.nodes], a.node_states * n_columns + a.node_columns
+    arc_keys = a.sources * n_columns + columns
     repeated = np.searchsorted(node_keys, arc_keys).clip(max=n_nodes - 1)
-    repeats = np.flatnonzero(node_keys[repeated] == arc_keys)
-    repeated = repeated[repeats]
+    repeated[node_keys[repeated] != arc_keys] = n_nodes
+    # Few morae survive in any one frame, so the arcs are grouped by mora and only those are read.
+    order = columns.astype(np.int16).argsort(kind="stable")
+    # One array, with the weights' bits as integers, takes one call a frame to gather.
+    table = np.stack([a.sources, a.nodes, repeated, a.weights.view(np.intp)]).take(order, axis=1)
+    by_column = np.split(table, np.bincount(columns).cumsum()[:-1], axis=1)
 
     entering = frames.morae.take(a.node_columns, axis=1)
     after_blank, after_mora = a.finals, a.finals[a.node_states]
     for frame in reversed(range(n_frames)):
+        alive = [by_column[column] for column in frames.morae[frame].nonzero()[0].tolist()]
+        sources, nodes, repeated, weights = np.concatenate(alive or [table[:, :0]], axis=1)
         row = entering[frame]
         row *= after_mora
-        by_arc = row.take(a.nodes)
-        by_arc *= a.weights
-        onward = sums(a.sources, by_arc, n_states)
+        by_arc = row.take(nodes) * weights.view(np.float64)
+        onward = sums(sources, by_arc, n_states)
         waiting = frames.blank[frame] * after_blank
         after_blank = waiting + onward
         # Subtracted first, so that a dead end is exactly zero.
-        after_mora = onward.take(a.node_states) - sums(repeated, by_arc[repeats], n_nodes)
+        after_mora = onward.take(a.node_states) - sums(repeated, by_arc, n_nodes + 1)[:-1]
         after_mora += waiting.take(a.node_states)
         after_mora += row
     return entering, after_blank
