@@ -90,10 +90,8 @@ def _unaccented(row: Row) -> Row:
 
 
 def _may_stand_apart(row: Row) -> bool:
-    return (row.kind == "非自立" and row.surface not in ("の", "ん")) or row.base in (
-        "ある",
-        "する",
-    )
+    is_light = row.kind == "非自立" and row.surface not in ("の", "ん")
+    return is_light or row.base in ("ある", "する")
 
 
 def _apart(row: Row) -> Row:

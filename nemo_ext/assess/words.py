@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyopenjtalk
@@ -127,11 +126,11 @@ def with_homophones(words: list[Word]) -> list[list[Word]]:
 def _scraps(words: Sequence[Word]) -> set[int]:
     """Where hiragana were read as a run of words that makes no sense, or as a doubtful word."""
     places = set()
-    for index, (before, word) in enumerate(pairwise([None, *words])):
-        row = word.rows[0]
+    for index, word in enumerate(words):
+        before, row = words[index - 1], word.rows[0]
         if not _HIRAGANA.fullmatch(word.surface):
             continue
-        if before is None:
+        if index == 0:
             if len(words) > 1 and (row.part in _FUNCTION_WORDS or row.kind == "接尾"):
                 places |= {0, 1}
         elif _HIRAGANA.fullmatch(before.surface) and _is_bare(before.rows[-1]):
