@@ -13,6 +13,7 @@ from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.fusion.posterior import Posterior
 
 FRAME_SECONDS = FRAME_SAMPLES / SAMPLE_RATE
+CONSONANT_SECONDS = 0.06  # the head is surest of a mora as its vowel begins, about this far in
 _UNKNOWN = -12.0  # the log-probability of a mora that the model has no label for
 
 
@@ -35,7 +36,7 @@ class MoraScores:
     """A PA posterior whose labels are every mora, then every mora as a nucleus."""
 
     def __init__(self, pa: Posterior) -> None:
-        n_morae = len(pa.labels) // 2
+        self.pa, n_morae = pa, len(pa.labels) // 2
         self.morae, self._nuclei = pa.labels[:n_morae], pa.log_probs[:, n_morae:-1]
         either = np.logaddexp(pa.log_probs[:, :n_morae], self._nuclei)
         self._log_probs = np.column_stack([either, pa.log_probs[:, -1]])

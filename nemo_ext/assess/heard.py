@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nemo_ext.accent.alignment import MoraScores
+from nemo_ext.accent.alignment import CONSONANT_SECONDS, MoraScores
 from nemo_ext.accent.voicing import HOP, Voicing
 from nemo_ext.assess.results import HeardMora
 from nemo_ext.audio import SAMPLE_RATE
 from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus
 
-_CONSONANT_SECONDS = 0.07  # the model is surest of a mora as its vowel begins
 _MAX_MORA_SECONDS = 0.26
 _MIN_VOICED_POINTS = 3
 
@@ -37,7 +36,7 @@ def hear_morae(scores: MoraScores, pitch: Voicing, offset: float, duration: floa
         nucleus[bearer] = max(nucleus[bearer], mora.nucleus)
     nucleus[-1:] = [0.0] * bool(plain)  # no fall can be heard after the last
 
-    starts = [max(0.0, mora.seconds - _CONSONANT_SECONDS) for mora in placed]
+    starts = [max(0.0, mora.seconds - CONSONANT_SECONDS) for mora in placed]
     morae, is_voiced = [], []
     for n, (mora, start, following) in enumerate(
         zip(placed, starts, [*starts[1:], np.inf], strict=False)
@@ -50,7 +49,7 @@ def hear_morae(scores: MoraScores, pitch: Voicing, offset: float, duration: floa
         span = (round(min(offset + seconds, duration), 2) for seconds in (start, end))
         morae.append(HeardMora(mora.mora + NUCLEUS * is_nucleus, *span, round(mora.confidence, 3)))
         first, last = (round(s * SAMPLE_RATE / HOP) for s in (mora.seconds - 0.02, end + 0.02))
-        is_voiced.append(np.count_nonzero(pitch.hertz[max(0, first) : last]) >= _MIN_VOICED_POINTS)
+        is_voiced.append(int((pitch.hertz[max(0, first) : last] > 0).sum()) >= _MIN_VOICED_POINTS)
     return Heard(morae, nucleus, is_voiced)
 
 

@@ -36,7 +36,7 @@ _MAX_WORD_MORAE, _PHRASE_MORAE = 7, (3, 4, 4, 5, 5, 6, 7)
 _PAUSE_SECONDS, _LAST_MORA_SECONDS = 0.4, 0.2
 _MORAE_PER_SLIP = 9
 _CLEAN_SHARE, _OWN_PITCH_SHARE = 0.25, 0.15
-_MIN_FALL_SEMITONES = 2.5
+_FALL_SEMITONES, _MAX_SAG_SEMITONES = 3.0, 5.5
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _misspoken(speech: Speech, rng: random.Random) -> tuple[Samples, list[str]]:
     for first, end in pairwise(_phrase_bounds(speech, rng)):
         morae = speech.morae[first:end]
         accent = rng.choice([0, *accent_types(morae)] if len(morae) > 3 else accent_types(morae))
-        phrases.append(Phrase(speech.onsets[first : end + 1], accent))
+        phrases.append(Phrase.from_vowels(speech.onsets[first : end + 1], accent))
         said += mark_nucleus(morae, accent)
     return repitched(speech.vocoded, phrases, rng), said
 
@@ -169,5 +169,7 @@ def _falls_as_labelled(labels: list[str], onsets: list[float], pitch: Voicing) -
     before, after = ([x for x in part if x] for part in (levels[:accent], levels[accent:]))
     if not before:
         return True
-    is_still_high = before[-1] > max(before) - _MIN_FALL_SEMITONES
-    return is_still_high and (not after or min(after[:2]) < max(before) - _MIN_FALL_SEMITONES)
+    if after and min(after) > before[-1] - _FALL_SEMITONES:
+        return False
+    is_level = np.diff(before).min(initial=0) > -_FALL_SEMITONES
+    return bool(is_level and before[-1] > max(before) - _MAX_SAG_SEMITONES)

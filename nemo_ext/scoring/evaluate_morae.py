@@ -69,7 +69,7 @@ def _decode_with_model(evaluation: MoraEvaluation, test_sets: TestSets) -> None:
     for name, clips in test_sets.items():
         rows = [r for r in evaluation.rows if not (r.is_oracle or evaluation.holds(r, name, clips))]
         if rows or (own and not own.holds(name, clips)):
-            from nemo_ext.engine.hearing import open_hearer
+            from nemo_ext.scoring.hearing import open_hearer
 
             hear = hear or open_hearer(config.model, config.device)
             _decode_set(evaluation, hear, rows, name, clips)

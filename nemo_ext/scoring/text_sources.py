@@ -26,7 +26,7 @@ TestSets = Mapping[str, Sequence[Clip]]
 
 def accent_heads(model: str) -> list[str]:
     """Empty for Whisper and for plain ASR models."""
-    from nemo_ext.engine.hearing import has_accent_heads
+    from nemo_ext.scoring.hearing import has_accent_heads
 
     spec = AccentSpec.of(read_config(locate(model))) if has_accent_heads(model) else None
     return list(spec.heads) if spec else []
@@ -111,7 +111,7 @@ class HeadSource(TextSource):
         return self.store.folder / name / "posteriors.npz"
 
     def _decode(self, test_sets: TestSets, config: settings.Evaluate) -> None:
-        from nemo_ext.engine.hearing import open_hearer
+        from nemo_ext.scoring.hearing import open_hearer
 
         hear = open_hearer(self.model, config.device)
         for name, clips in test_sets.items():

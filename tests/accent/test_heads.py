@@ -87,3 +87,18 @@ def test_the_stored_section_has_a_version():
         AccentSpec.of({"accent": section | {"format_version": 2}})
     with pytest.raises(InputError, match="damaged"):
         AccentSpec.of({"accent": section | {"trunk": {}}})
+
+
+def test_a_label_whose_accents_are_not_trusted_teaches_only_its_morae():
+    def loss(row, is_ignored):
+        torch.manual_seed(0)
+        network = AccentNetwork(SPEC)
+        targets = Targets(torch.tensor([row]), torch.tensor([2]), torch.tensor([is_ignored]))
+        scores = {"pa": network(torch.randn(1, 3, 8))[0]["pa"]}
+        found = accent_losses(scores, torch.tensor([6]), {"pa": targets}, WEIGHTS)["pa_loss"]
+        found.backward()
+        return found.item(), network.heads.nucleus.weight.grad.abs().max().item()
+
+    (first, pull), (second, _) = loss([2, 1], True), loss([0, 1], True)
+    assert first == second < loss([0, 1], False)[0]
+    assert pull < 1e-5 < loss([2, 1], False)[1]

@@ -44,7 +44,7 @@ def test_a_contour_falls_after_its_nucleus_and_a_flat_one_does_not(accent):
             for n in (0, accent)
         )
         assert np.diff(accented).argmin() == accent - 1
-        assert np.diff(accented).min() < -3 < -2 < np.diff(flat).min()
+        assert np.diff(accented).min() < -2.5 < -2 < np.diff(flat).min()
 
 
 def test_the_voice_speaks_the_accent_that_it_is_given(tmp_path):

@@ -13,13 +13,12 @@ from nemo_ext.accent.spec import AccentSpec, Trunk
 from nemo_ext.audio import SAMPLE_RATE, AudioFile
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.corpora.utterance import Utterance
-from nemo_ext.engine import hearing
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.fusion.build import cached_lexicon
 from nemo_ext.fusion.entries import Entry
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.options import Pruning
-from nemo_ext.scoring import text_sources
+from nemo_ext.scoring import hearing, text_sources
 from nemo_ext.scoring.evaluate_morae import evaluate_morae
 from nemo_ext.scoring.system import Condition
 from nemo_ext.settings import Decoding

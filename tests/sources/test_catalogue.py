@@ -15,7 +15,7 @@ def test_every_corpus_has_an_entry():
 def test_only_openly_licensed_text_may_be_published():
     assert {name for name, source in SOURCES.items() if source.publish_text} == {
         *("fleurs", "jsut", "jsut-label", "spreds", "unidic"),
-        *("kanjialive", "pjs", "synthetic", "tofugu"),
+        *("kanjialive", "pjs", "synthetic", "synthetic-words", "tofugu"),
     }
 
 

@@ -1,0 +1,84 @@
+"""Assessment beside Whisper-small's transcription of the same real clips, and the warm server."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import httpx
+import torch
+
+from nemo_ext.assess.assessor import Assessor
+from nemo_ext.assess.expected import expect
+from nemo_ext.audio import SAMPLE_RATE, load_audio
+from nemo_ext.corpora import commonvoice, user_list
+from nemo_ext.corpora.utterance import Utterance
+from nemo_ext.parallel import available_cores
+from nemo_ext.scoring.whisper_system import WhisperSystem
+from tools.bench_data import COMMON_VOICE
+from tools.bench_result import Result
+
+WORDS = COMMON_VOICE.parent / "words-kanjialive" / "clips.tsv"
+_PEER = "openai/whisper-small"
+_N_CLIPS, _SERVER_SECONDS = 8, 5.0
+
+
+def run() -> list[Result]:
+    """From files to results. Whisper takes its clips as one batch, in its fastest precision."""
+    tests = (row for row in commonvoice.read(COMMON_VOICE / "ja") if row.split == "test")
+    sentences = [row for row in tests if isinstance(row, Utterance)]
+    words = [row for row in user_list.read(WORDS) if isinstance(row, Utterance)]
+    assessor = Assessor.load(threads=available_cores())
+    whisper = WhisperSystem(_PEER, torch.device("cpu"))
+
+    def ours(clips: list[Utterance]) -> None:
+        for clip in clips:
+            assessor.assess(clip.audio.path, expect(clip.text, None))
+
+    def peer(clips: list[Utterance]) -> None:
+        whisper.transcribe([load_audio(clip.audio) for clip in clips], whisper.conditions)
+
+    ours(sentences[:1])
+    peer(sentences[:1])
+    results, name = [], f"{_PEER} in {whisper.precision}"
+    for case, pool in (("sentences", sentences), ("words", words)):
+        clips = list(islice(pool[:: len(pool) // _N_CLIPS], _N_CLIPS))
+        seconds = sum(map(_duration, clips))
+        mine, theirs = (seconds / _timed(partial(side, clips)) for side in (ours, peer))
+        results.append(Result(case, "RTFx", mine, theirs, name, mine / theirs))
+
+    clip = min(sentences[:50], key=lambda clip: abs(_duration(clip) - _SERVER_SECONDS))
+    mine, theirs = _server_seconds(clip), _timed(partial(peer, [clip]))
+    case = f"server-{_duration(clip):.1f}s"
+    return [*results, Result(case, "seconds", mine, theirs, f"{name}, in process", theirs / mine)]
+
+
+def _duration(clip: Utterance) -> float:
+    return len(load_audio(clip.audio)) / SAMPLE_RATE
+
+
+def _timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _server_seconds(clip: Utterance) -> float:
+    command = [str(Path(sys.executable).with_name("kikitori")), "serve", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr is not None
+            words = (word for line in server.stderr for word in line.split())
+            url = next(word for word in words if word.startswith("http://")).rstrip("/.,")
+
+            def ask() -> None:
+                files, data = {"file": clip.audio.path.read_bytes()}, {"text": clip.text}
+                httpx.post(f"{url}/v1/assess", files=files, data=data).raise_for_status()
+
+            return median(_timed(ask) for _ in range(5))
+        finally:
+            server.terminate()
