@@ -52,6 +52,17 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
             shutil.rmtree(leftover, ignore_errors=True)
 
 
+def refuse_other_files(out: Path, ours: set[str]) -> None:
+    """Before `atomic_folder` replaces `out`, of which only the files named `ours` may be lost."""
+    if out.is_file():
+        raise InputError(f"{out} is a file, where a folder is to be written")
+    if out.resolve() == Path.cwd():  # replacing it would leave the user's shell in a deleted folder
+        raise InputError(f"{out} is the current folder; name a new one inside it")
+    for path in sorted(out.iterdir()) if out.exists() else []:
+        if path.name not in ours or path.is_dir():
+            raise InputError(f"{out} holds other files, such as {path.name}; choose another folder")
+
+
 @contextmanager
 def text_writer(path: Path) -> Iterator[TextIO]:
     """Write UTF-8 atomically, gzipped if the name says so. Equal text gives equal bytes."""

@@ -3,8 +3,10 @@ corpora:
   tofugu: {kind: tofugu, source: null, options: {morae: open_jtalk}}
   pjs: {kind: pjs, source: null, options: {morae: open_jtalk}}
   commonvoice: {source: null, options: {morae: open_jtalk}}
-  # A list of Common Voice clips by many speakers, outside its dev and test sets.
-  commonvoice-extra: {kind: list, source: null, options: {morae: open_jtalk}}
+  commonvoice-extra: # many more voices
+    kind: commonvoice
+    source: ${paths.data}/sources/commonvoice
+    options: {others: 5, morae: open_jtalk}
 
 train:
   tofugu: {split: train}

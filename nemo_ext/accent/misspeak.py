@@ -6,7 +6,8 @@ needs: the vowel's loud ones, or the closure's quiet ones.
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ class Speech:
     morae: list[str]  # without accents
     onsets: list[float]  # seconds; about where each mora's vowel begins, and where the last ends
 
-    @property
+    @cached_property
     def decibels(self) -> Curve:
         return 10 * np.log10(self.vocoded.envelope[:, :_LOW_BINS].sum(1))
 
@@ -53,8 +54,9 @@ class Speech:
         )
 
     def without_mora(self, index: int) -> "Speech":
-        morae, onsets = ([*x[:index], *x[index + 1 :]] for x in (self.morae, self.onsets))
-        return replace(self, morae=morae, onsets=onsets)  # type: ignore[arg-type]
+        morae, onsets = list(self.morae), list(self.onsets)
+        del morae[index], onsets[index]
+        return Speech(self.vocoded, morae, onsets)
 
 
 def misspeak(speech: Speech, rng: random.Random) -> Speech:

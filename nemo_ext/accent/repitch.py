@@ -56,7 +56,7 @@ class Vocoded:
 
     @property
     def times(self) -> Curve:
-        return np.arange(len(self.hertz)) * FRAME_SECONDS
+        return np.arange(len(self.hertz), dtype=np.float64) * FRAME_SECONDS
 
     def frames(self, taken: NDArray[np.int64]) -> Self:
         return type(self)(self.hertz[taken], self.envelope[taken], self.aperiodicity[taken])

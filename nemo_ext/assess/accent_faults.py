@@ -7,14 +7,15 @@ from math import prod
 from nemo_ext.assess.expectation import Phrase, Reading
 from nemo_ext.assess.heard import Heard, bearer_of
 from nemo_ext.assess.results import Fault
-from nemo_ext.text.morae import NUCLEUS
+from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus
 
 
 @dataclass(frozen=True)
 class PhraseAccent:
     expected: list[str]  # with the accepted accent that is nearest to the one heard
     fault: Fault | None
-    is_audible: bool = True  # false if the morae that would show the difference have no voice
+    # False if the morae that would show the difference have no voice, or are one long syllable.
+    is_audible: bool = True
 
 
 def compare_accents(
@@ -62,7 +63,11 @@ def _compare(phrase: Phrase, places: list[int | None], span: range, heard: Heard
     is_audible = all(
         heard.is_voiced[n] and any(heard.is_voiced[n + 1 : span.stop]) for n in nearest ^ said
     )
-    return PhraseAccent(expected, fault, is_audible)
+
+    def syllables(falls: frozenset[int]) -> set[int]:
+        return {n - (not can_bear_nucleus(plain, n)) for n in falls}
+
+    return PhraseAccent(expected, fault, is_audible and syllables(nearest) != syllables(said))
 
 
 def _marked(phrase: Phrase, accent: tuple[int, ...]) -> list[str]:

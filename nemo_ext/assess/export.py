@@ -9,10 +9,10 @@ from nemo_ext.accent.spec import SECTION, AccentSpec
 from nemo_ext.accent.whisper import FEATURES_VERSION
 from nemo_ext.assess.listener import DESCRIPTION, GRAPH, HEADS_VERSION
 from nemo_ext.engine.checkpoint import read_weights
-from nemo_ext.engine.export import accent_example, refuse_other_files, trace
+from nemo_ext.engine.export import accent_example, trace
 from nemo_ext.engine.graphs import AccentGraph
 from nemo_ext.errors import naming
-from nemo_ext.files import atomic_folder, sha256, write_document
+from nemo_ext.files import atomic_folder, refuse_other_files, sha256, write_document
 from nemo_ext.quantize import quantized
 
 

@@ -8,7 +8,7 @@ from nemo_ext.accent.alignment import CONSONANT_SECONDS, MoraScores
 from nemo_ext.accent.voicing import HOP, Voicing
 from nemo_ext.assess.results import HeardMora
 from nemo_ext.audio import SAMPLE_RATE
-from nemo_ext.text.morae import NUCLEUS, can_bear_nucleus
+from nemo_ext.text.morae import NUCLEUS, vowel_of
 
 _MAX_MORA_SECONDS = 0.26
 _MIN_VOICED_POINTS = 3
@@ -46,13 +46,15 @@ def hear_morae(scores: MoraScores, pitch: Voicing, offset: float, duration: floa
         is_nucleus = (
             nucleus[n] > max([0.5, *nucleus[max(0, n - 1) : n]]) and nucleus[n] >= nucleus[n + 1]
         )
-        span = (round(min(offset + seconds, duration), 2) for seconds in (start, end))
-        morae.append(HeardMora(mora.mora + NUCLEUS * is_nucleus, *span, round(mora.confidence, 3)))
+        since, until = (round(min(offset + seconds, duration), 2) for seconds in (start, end))
+        morae.append(
+            HeardMora(mora.mora + NUCLEUS * is_nucleus, since, until, round(mora.confidence, 3))
+        )
         first, last = (round(s * SAMPLE_RATE / HOP) for s in (mora.seconds - 0.02, end + 0.02))
         is_voiced.append(int((pitch.hertz[max(0, first) : last] > 0).sum()) >= _MIN_VOICED_POINTS)
     return Heard(morae, nucleus, is_voiced)
 
 
 def bearer_of(morae: list[str], index: int) -> int:
-    """A fall within a syllable belongs to its first mora."""
-    return index - 1 if index and not can_bear_nucleus(morae, index) else index
+    """A fall on ン or ッ belongs to the mora before it."""
+    return index - 1 if index and not vowel_of(morae[index]) else index

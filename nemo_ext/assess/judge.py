@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
 
 from nemo_ext.accent.alignment import MoraScores
 from nemo_ext.assess.accent_faults import compare_accents
@@ -9,6 +12,7 @@ from nemo_ext.assess.expectation import Expectation, Reading
 from nemo_ext.assess.heard import Heard
 from nemo_ext.assess.mora_faults import Comparison, compare_morae
 from nemo_ext.assess.results import Assessment, Fault
+from nemo_ext.text.morae import lengthen_vowels, vowel_of
 
 _DIFFERENT_SHARE = 0.5  # of the morae
 
@@ -53,13 +57,21 @@ def _morae(reading: Reading) -> tuple[str, ...]:
     return tuple(mora for phrase in reading for mora in phrase.morae)
 
 
+def _without_length(morae: list[str]) -> list[str]:
+    """A word whose long vowels and geminates are all misplaced is still that word."""
+    said = lengthen_vowels(morae)
+    return [m for before, m in pairwise(["", *said]) if m not in ("ッ", vowel_of(before))]
+
+
 def _against(
     reading: Reading, comparison: Comparison, heard: Heard, blank: Assessment, limits: Thresholds
 ) -> Assessment:
     accents = list(compare_accents(reading, comparison.places, heard))
     expected = tuple(mora for phrase in accents for mora in phrase.expected)
     differences = [fault for fault in comparison.faults if fault.confidence >= limits.mora_doubt]
-    if len(differences) > max(1, _DIFFERENT_SHARE * max(len(expected), len(heard.morae))):
+    wanted, said = _without_length(list(_morae(reading))), _without_length(heard.plain)
+    n_different = min(len(differences), Levenshtein.distance(wanted, said))
+    if n_different > max(1, _DIFFERENT_SHARE * max(len(wanted), len(said))):
         return replace(blank, verdict="different", expected=expected)
 
     found = [(fault, fault.confidence >= limits.mora_fault) for fault in differences]

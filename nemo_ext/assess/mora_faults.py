@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Editops, Indel, Levenshtein
 
 from nemo_ext.accent.alignment import FRAME_SECONDS, Alignment, MoraScores
 from nemo_ext.assess.heard import Heard
@@ -27,7 +27,7 @@ def compare_morae(
     expected: list[str], heard: Heard, scores: MoraScores, offset: float
 ) -> Comparison:
     wanted, found = _as_sounds(expected), _as_sounds(heard.plain)
-    edits = Levenshtein.editops(wanted, found)
+    edits = _edits(wanted, found)
     places: list[int | None] = [None] * len(wanted)
     for block in edits.as_opcodes():
         pairs = zip(
@@ -44,6 +44,12 @@ def compare_morae(
     regrets = _share_out(alignment, [np.mean(slip.span) - offset for slip in slips])
     faults = [slip.fault(regret) for slip, regret in zip(slips, regrets, strict=True)]
     return Comparison(places, faults, sum(regrets))
+
+
+def _edits(wanted: list[str], found: list[str]) -> Editops:
+    """ジュウショ for ジュショオ is two slips of length, and not two changed morae."""
+    fewest, unchanged = Levenshtein.editops(wanted, found), Indel.editops(wanted, found)
+    return unchanged if len(unchanged) == len(fewest) else fewest
 
 
 def _as_sounds(morae: list[str]) -> list[str]:

@@ -27,6 +27,7 @@ CORPORA = (
     "tofugu",
 )
 MADE_ON_THE_SPOT = ("altered", "synthetic", "synthetic-words")  # they write their own source
+MAKING_VERSION = 1  # raise it when the same options would make those sound different
 _MODULES = {"list": "user_list", "nemo": "nemo_manifest", "synthetic-words": "synthetic_words"}
 
 

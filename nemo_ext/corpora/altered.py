@@ -5,7 +5,6 @@ From correct speech alone, a model learns to report the dictionary's accent for 
 
 import random
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, islice, pairwise
@@ -19,17 +18,19 @@ from nemo_ext.accent.degrade import degrade
 from nemo_ext.accent.misspeak import Speech, misspeak
 from nemo_ext.accent.repitch import Phrase, Vocoded, repitched
 from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
-from nemo_ext.assess.listener import Listener
+from nemo_ext.assess.listener import GRAPH, Listener
 from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
 from nemo_ext.console import track
+from nemo_ext.corpora import MAKING_VERSION
 from nemo_ext.corpora.cuts import Clip, load_checked_clips, read_clips
+from nemo_ext.corpora.prepare import read_report
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, fingerprint, read_document, sha256, write_document
 from nemo_ext.parallel import batched, ordered_map
 from nemo_ext.text.morae import NUCLEUS, accent_types, mark_nucleus, nuclei
 
-_VERSION = 1  # raise it when the same seed would sound different
+_RECORD_VERSION = 1
 _CLIPS_PER_JOB = 25
 _MAX_REGRET_PER_MORA = 2.5  # nats; beyond it, the labels are probably not what was said
 _MAX_WORD_MORAE, _PHRASE_MORAE = 7, (3, 4, 4, 5, 5, 6, 7)
@@ -42,6 +43,7 @@ _FALL_SEMITONES, _MAX_SAG_SEMITONES = 3.0, 5.5
 @dataclass(frozen=True)
 class _Settings:
     folder: Path
+    corpus: str  # of the originals
     aligner: Path
     n_repitched: int
     has_natural: bool
@@ -58,16 +60,19 @@ def read(
 ) -> Iterator[Utterance | Rejection]:
     """Write altered copies of the manifest `clips` into the folder `source`, reusing what is there.
 
-    `aligner` is a model on Whisper's encoder. Each clip gives so many `repitched` copies, and if
-    `natural`, one that is only degraded.
+    `aligner` is a model on Whisper's encoder, or its export. Each clip gives so many `repitched`
+    copies, and if `natural`, one that is only degraded.
     """
     if not (clips and aligner):
-        raise InputError("altered: give the options clips (a manifest) and aligner (a .nemo file)")
-    from nemo_ext.exporting import export_model
-
-    inputs = fingerprint(_VERSION, sha256(clips), sha256(aligner), repitched, natural, seed)
-    settings = _Settings(source / inputs, source / inputs / "aligner", repitched, natural)
+        raise InputError("altered: give the options clips (a manifest) and aligner (a model)")
+    weights = sha256(aligner / GRAPH if aligner.is_dir() else aligner)
+    folder = source / fingerprint(MAKING_VERSION, sha256(clips), weights, repitched, natural, seed)
+    corpus = (read_report(clips.parent) or {}).get("corpus", "list")
+    heads = aligner if aligner.is_dir() else folder / "aligner"
+    settings = _Settings(folder, corpus, heads, repitched, natural)
     if not settings.aligner.exists():
+        from nemo_ext.exporting import export_model
+
         export_model(aligner, settings.aligner, "int8", with_gpu_weights=False)
     labelled = (clip for clip in read_clips(clips) if "morae" in clip.utterance.custom)
     jobs = list(batched(islice(labelled, limit), _CLIPS_PER_JOB))
@@ -88,12 +93,21 @@ def _alter_all(clips: list[Clip], settings: _Settings) -> list[Utterance | Rejec
                     peak = max(np.abs(audio).max(), 1e-6)
                     soundfile.write(path, audio * 0.7 / peak, SAMPLE_RATE, format="FLAC")
                 made[id_].append(said)
-        write_document(record, _VERSION, {"morae": made})
-    made, rows = read_document(record, _VERSION)["morae"], list[Utterance | Rejection]()
-    for number, original in enumerate(clip.utterance for clip in clips):
+        write_document(record, _RECORD_VERSION, {"morae": made})
+    made, rows = read_document(record, _RECORD_VERSION)["morae"], list[Utterance | Rejection]()
+    for number, clip in enumerate(clips):
+        original = clip.utterance
+        # So that the leakage audit judges a copy as it would its original.
+        made_from = {
+            "corpus": settings.corpus,
+            "id": original.id,
+            "checksum": clip.checksum,
+            "span": (original.start, clip.seconds, original.channel),
+            "morae": original.custom["morae"],
+        }
         for copy, said in enumerate(made[original.id]):
             audio_file = AudioFile(record.with_name(f"{number}-{copy}.flac"))
-            custom = {**original.custom, "morae": said}
+            custom = {**original.custom, "morae": said, "made_from": made_from}
             whole = replace(original, start=0.0, end=None, channel=None, custom=custom)
             rows.append(replace(whole, id=f"{original.id}-{copy}", audio=audio_file))
         if not made[original.id]:
@@ -117,16 +131,17 @@ def _copies(
     noise, onsets = np.random.default_rng(rng.getrandbits(64)), _onsets(alignment.morae, pitch)
     # A sentence's accents cannot be checked so simply, and are taken on trust.
     is_as_labelled = len(morae) > _MAX_WORD_MORAE or _falls_as_labelled(labels, onsets, pitch)
-    with suppress(ValueError):  # a whisper
-        speech = Speech(Vocoded.analyse(samples, pitch), morae, onsets)
-        if settings.has_natural and is_as_labelled:
-            # At times through WORLD unchanged, so that its sound says nothing of the accent.
-            is_vocoded = rng.random() < _OWN_PITCH_SHARE
-            audio = speech.vocoded.synthesise(speech.vocoded.hertz) if is_vocoded else samples
-            yield degrade(audio, noise), labels
-        for _ in range(settings.n_repitched):
-            audio, said = _misspoken(speech, rng)
-            yield audio if rng.random() < _CLEAN_SHARE else degrade(audio, noise), said
+    if not pitch.hertz.any():  # a whisper
+        return
+    speech = Speech(Vocoded.analyse(samples, pitch), morae, onsets)
+    if settings.has_natural and is_as_labelled:
+        # At times through WORLD unchanged, so that its sound says nothing of the accent.
+        is_vocoded = rng.random() < _OWN_PITCH_SHARE
+        audio = speech.vocoded.synthesise(speech.vocoded.hertz) if is_vocoded else samples
+        yield degrade(audio, noise), labels
+    for _ in range(settings.n_repitched):
+        audio, said = _misspoken(speech, rng)
+        yield audio if rng.random() < _CLEAN_SHARE else degrade(audio, noise), said
 
 
 def _misspoken(speech: Speech, rng: random.Random) -> tuple[Samples, list[str]]:

@@ -1,5 +1,6 @@
 """Mozilla Common Voice, Japanese, any release."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,22 +13,36 @@ from nemo_ext.tables import read_table
 SPLITS = ("train", "dev", "test")
 
 
-def read(source: Path) -> Iterator[Utterance | Rejection]:
-    """`source` is the `ja` folder of a release, or a folder up to two levels above it."""
+def read(source: Path, others: int = 0) -> Iterator[Utterance | Rejection]:
+    """`source` is the `ja` folder of a release, or a folder up to two levels above it.
+
+    `others` gives another corpus instead: so many clips of each speaker who is in no split.
+    """
     folder = _language_folder(source)
-    for split in _splits_in(folder):
-        for row in read_table(folder / f"{split}.tsv", ("path", "sentence")):
-            name = row.cells["path"]
-            if row.surplus or not name or Path(name).name != name:
-                yield Rejection(name, split, "malformed row", f"{split}.tsv, line {row.line}")
-                continue
-            yield Utterance(
-                id=Path(name).stem,
-                split=split,
-                audio=AudioFile(folder / "clips" / name),
-                text=row.cells["sentence"],
-                speaker=row.cells.get("client_id"),
-            )
+    official = (row for split in _splits_in(folder) for row in _rows(folder, split, split))
+    if others <= 0:
+        yield from official
+        return
+    n_taken = Counter({row.speaker: others for row in official if isinstance(row, Utterance)})
+    for row in _rows(folder, "validated", "train"):
+        if isinstance(row, Utterance) and n_taken[row.speaker] < others:
+            n_taken[row.speaker] += 1
+            yield row
+
+
+def _rows(folder: Path, table: str, split: str) -> Iterator[Utterance | Rejection]:
+    for row in read_table(folder / f"{table}.tsv", ("path", "sentence")):
+        name = row.cells["path"]
+        if row.surplus or not name or Path(name).name != name:
+            yield Rejection(name, split, "malformed row", f"{table}.tsv, line {row.line}")
+            continue
+        yield Utterance(
+            id=Path(name).stem,
+            split=split,
+            audio=AudioFile(folder / "clips" / name),
+            text=row.cells["sentence"],
+            speaker=row.cells.get("client_id"),
+        )
 
 
 def _splits_in(folder: Path) -> list[str]:

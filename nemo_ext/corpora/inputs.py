@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nemo_ext.corpora import MADE_ON_THE_SPOT, reader
+from nemo_ext.corpora import MADE_ON_THE_SPOT, MAKING_VERSION, reader
 from nemo_ext.corpora.options import OF_EVERY_CORPUS
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
@@ -36,6 +36,8 @@ class Inputs:
 
     def fingerprint(self) -> str:
         trees = self._trees or self._tree_states()
+        if self._corpus in MADE_ON_THE_SPOT:
+            trees = [*trees, MAKING_VERSION]
         return fingerprint(self._corpus, self._options, self._source.resolve(), trees, self._rows)
 
     def _tree_states(self) -> list[int]:

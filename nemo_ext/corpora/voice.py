@@ -16,6 +16,7 @@ import soxr
 
 from nemo_ext.accent.degrade import add_noise
 from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
+from nemo_ext.corpora import MAKING_VERSION
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.files import atomic_path, fingerprint
 from nemo_ext.text.morae import mark_nucleus
@@ -50,7 +51,7 @@ def speak(script: Script, folder: Path) -> Utterance:
         round(rng.uniform(*bounds), 2) for bounds in (_SPEED, _PITCH_SEMITONES, _SNR_DB, _PEAK)
     )
     if script.words:
-        sound: Any = script.words
+        sound: Any = script.words, MAKING_VERSION
         morae = [m for word, accent in script.words for m in mark_nucleus(list(word), accent)]
     else:
         words = pyopenjtalk.run_frontend(script.text)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.settings import Overlap
@@ -36,6 +37,11 @@ class HeldOut:
 
 def _keys(clip: Clip, kind: str) -> Iterator[tuple[Overlap, Hashable]]:
     utterance, family = clip.utterance, "own" if kind in _OWN_KINDS else kind
+    if source := utterance.custom.get("made_from"):
+        start, seconds, channel = source["span"]
+        custom = {"morae": source["morae"]}
+        original = replace(utterance, id=source["id"], start=start, channel=channel, custom=custom)
+        yield from _keys(Clip(original, seconds, source["checksum"]), source["corpus"])
     recording = clip.checksum or utterance.audio
     yield "clip", (recording, round(utterance.start, 2), round(clip.seconds, 2), utterance.channel)
     if family != "own":  # a new release may encode the same clip anew

@@ -30,8 +30,10 @@ class Segmenter:
         frame_seconds: float,
         pause_seconds: float | None,
         fuser: "SegmentFuser | None" = None,
+        delay_seconds: float = 0.0,
     ) -> None:
-        """`spell` gives the text that each token in turn adds."""
+        """`spell` gives the text that each token in turn adds. Tokens come `delay_seconds` late."""
+        self._delay = delay_seconds
         self._spell, self._frame_seconds, self._fuser = spell, frame_seconds, fuser
         self._pause = pause_seconds
         self._open: list[Token] = []
@@ -46,8 +48,8 @@ class Segmenter:
         for frame, power in enumerate(powers):
             # Subsampling is causal, so frame n has heard up to time n. Dating it later would pass
             # the end of a live stream, which is not yet known when the frame is decoded.
-            n = max(self._n_frames, 1)
-            start, end = round((n - 1) * self._frame_seconds, 3), round(n * self._frame_seconds, 3)
+            now = max(self._n_frames * self._frame_seconds - self._delay, self._frame_seconds)
+            start, end = round(now - self._frame_seconds, 3), round(now, 3)
             self._n_frames += 1
             while pending and pending[-1].frame == frame:
                 token, _, probability = pending.pop()

@@ -15,8 +15,8 @@ from nemo_ext.engine import folder as layout
 from nemo_ext.engine.checkpoint import read_checkpoint, read_config
 from nemo_ext.engine.graphs import build_graphs
 from nemo_ext.engine.spec import ModelSpec, Precision
-from nemo_ext.errors import InputError, naming
-from nemo_ext.files import atomic_folder, sha256, write_document
+from nemo_ext.errors import naming
+from nemo_ext.files import atomic_folder, refuse_other_files, sha256, write_document
 from nemo_ext.quantize import quantized
 
 _OPSET = 20
@@ -71,16 +71,6 @@ def _onnx_graphs(
         yield name, quantized(exact) if precision == "int8" and name != "accent" else exact
         if name == "encoder" and precision == "int8":
             yield layout.SHORT_STEP_ENCODER, quantized(exact, for_short_steps=True)
-
-
-def refuse_other_files(out: Path, ours: set[str]) -> None:
-    if out.is_file():
-        raise InputError(f"{out} is a file; export writes a folder")
-    if out.resolve() == Path.cwd():  # replacing it would leave the user's shell in a deleted folder
-        raise InputError(f"{out} is the current folder; name a new one inside it")
-    for path in sorted(out.iterdir()) if out.exists() else []:
-        if path.name not in ours or path.is_dir():
-            raise InputError(f"{out} holds other files, such as {path.name}; choose another folder")
 
 
 def _for_gpu(name: str, tensor: Tensor) -> Tensor:

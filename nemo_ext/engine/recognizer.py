@@ -228,7 +228,9 @@ class Stream:
                 fuser = SegmentFuser(network.accent, recognizer.fusion, spec.frame_seconds)
                 self.search.listener = fuser.add
             spell = network.accent.tokens.__getitem__
-            self.segmenter = Segmenter(spell, spec.frame_seconds, pause, fuser)
+            self.segmenter = Segmenter(
+                spell, spec.frame_seconds, pause, fuser, self._n_trailing / SAMPLE_RATE
+            )
         else:
             self.segmenter = Segmenter(
                 Speller(recognizer.vocabulary).add, spec.frame_seconds, pause

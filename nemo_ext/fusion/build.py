@@ -5,17 +5,16 @@ from pathlib import Path
 
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
-from nemo_ext.files import fingerprint, locked, sha256
+from nemo_ext.files import fingerprint, locked, refuse_other_files, sha256
 from nemo_ext.fusion.entries import Entry, find_unidic, read_unidic
-from nemo_ext.fusion.stored import DESCRIPTION, FORMAT_VERSION, StoredLexicon
+from nemo_ext.fusion.stored import FORMAT_VERSION, StoredLexicon, stored_names
 from nemo_ext.fusion.transducers import WordCompiler
 from nemo_ext.fusion.unknown import add_unknown_words
 
 
 def build_lexicon(source: Path | Iterable[Entry], out: Path, combine_accents: bool = True) -> None:
     """`source` is UniDic's lex.csv or lex.csv.xz, a folder that holds one, or the entries."""
-    if out.exists() and not (out / DESCRIPTION).is_file() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out}: exists and is not a lexicon, so it will not be replaced")
+    refuse_other_files(out, stored_names(out))
     entries, name = source, "the lexicon's source"
     if isinstance(entries, Path):
         entries, name = read_unidic(find_unidic(entries)), str(source)

@@ -60,3 +60,8 @@ class StoredLexicon:
             raise InputError(
                 f"{folder}: the lexicon is damaged ({error}). Delete it and build it again."
             ) from None
+
+
+def stored_names(folder: Path) -> set[str]:
+    """The files in `folder` that are a lexicon's. Others may have a lexicon.json of their own."""
+    return {DESCRIPTION, _WORDS, _STEPS} if (folder / _STEPS).is_file() else set()

@@ -105,6 +105,8 @@ class AccentModel(nn.Module):
 class AccentFastConformer(hybrid.HybridModel, AccentModel):
     """NeMo's hybrid model, with everything that it does, and the accent heads on its encoder."""
 
+    preprocessor: Any
+    encoder: Any
     _is_text_frozen = False
 
     def __init__(self, cfg: DictConfig, trainer: Any = None) -> None:

@@ -9,18 +9,19 @@ from nemo_ext.curation.shards import ShardSet
 from nemo_ext.errors import InputError
 from nemo_ext.parallel import batched_by_length
 from nemo_ext.scoring.cer import ErrorRate
+from nemo_ext.settings import Evaluate
 from nemo_ext.training.plan import Plan
 from nemo_ext.training.task import Task
 
 
 def validate(task: Task, plan: Plan) -> dict[str, float]:
     """`val_<measure>/<set>`, and `val_<measure>`: the plain mean over the sets that have it."""
-    sets, fold_case = plan.validation, plan.experiment.evaluate.fold_case
+    sets, config = plan.validation, plan.experiment.evaluate
     task.model.eval()
-    rates = {name: _error_rates(task, shards, fold_case) for name, shards in sets.items()}
+    rates = {name: _error_rates(task, shards, config) for name, shards in sets.items()}
     task.model.train()
-    for name, config in plan.experiment.data.validation.items():
-        if not config.scores_text:
+    for name, chosen in plan.experiment.data.validation.items():
+        if not chosen.scores_text:
             rates[name] = {m: rate for m, rate in rates[name].items() if not m.startswith("cer")}
     found = {m: [rate[m] for rate in rates.values() if m in rate] for m in task.measures}
     metrics = {f"val_{measure}": fmean(values) for measure, values in found.items() if values}
@@ -28,8 +29,10 @@ def validate(task: Task, plan: Plan) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _error_rates(task: Task, shards: ShardSet, fold_case: bool) -> dict[str, float]:
-    batches = list(batched_by_length(shards, lambda clip: clip.duration, task.order.limit.seconds))
+def _error_rates(task: Task, shards: ShardSet, config: Evaluate) -> dict[str, float]:
+    # Training's limit alone would not do: it was fitted in bf16, and this runs in float32.
+    seconds = min(task.order.limit.seconds, config.batch_seconds)
+    batches = list(batched_by_length(shards, lambda clip: clip.duration, seconds))
     totals = dict.fromkeys(task.measures, ErrorRate())
     # Shares may be uneven or empty: ranks meet only in the sum below, so no clip is counted twice.
     for clips in batches[task.global_rank :: task.trainer.world_size]:
@@ -37,7 +40,7 @@ def _error_rates(task: Task, shards: ShardSet, fold_case: bool) -> dict[str, flo
         for message in batch.unreadable:
             log.warning(message)
         if batch.ids:
-            for measure, errors in task.errors(task.on_device(batch), fold_case).items():
+            for measure, errors in task.errors(task.on_device(batch), config.fold_case).items():
                 totals[measure] += errors
     counts = torch.tensor(
         [(total.errors, total.total) for total in totals.values()], device=task.device

@@ -91,10 +91,15 @@ def test_a_final_accent_is_heard_before_a_particle():
 def test_doubt_is_reported_as_doubt():
     for result in (
         assessed("ハ'シ", "ハシ", instead={0: ("ハ", 0.45)}),
+        assessed("コ'オカ", "コオ'カ"),
         assessed("キカイ", "キ'カイ", voiceless=[0]),
         assessed("カガ", "カサ", instead={1: ("サ", 0.08)}),
     ):
         assert (result.verdict, result.faults, len(result.unsure)) == ("unsure", (), 1)
+
+
+def test_a_misplaced_long_vowel_is_two_slips_of_length():
+    assert [fault.kind for fault in assessed("コオト", "コトオ").faults] == ["long_vowel"] * 2
 
 
 def test_another_sentence_is_not_a_list_of_faults():

@@ -1,5 +1,6 @@
 import pytest
 
+from nemo_ext.corpora import commonvoice
 from nemo_ext.corpora.commonvoice import read
 from nemo_ext.errors import InputError
 from tests.support import prepared, write, write_tone
@@ -64,3 +65,13 @@ def test_one_release_must_be_chosen(tmp_path):
         release(tmp_path, {"test": {"a": "雨"}}, name=name)
     with pytest.raises(InputError, match="several releases"):
         list(read(tmp_path))
+
+
+def test_others_are_the_speakers_of_no_split(tmp_path):
+    def table(*rows):
+        return "\n".join(["client_id\tpath\tsentence", *(f"{r[0]}\t{r}.mp3\tあ" for r in rows)])
+
+    write(tmp_path / "test.tsv", table("a1"))
+    write(tmp_path / "validated.tsv", table("a1", "a2", "b1", "b2", "b3", "c1"))
+    found = [(row.id, row.split) for row in commonvoice.read(tmp_path, others=2)]
+    assert found == [("b1", "train"), ("b2", "train"), ("c1", "train")]

@@ -40,10 +40,12 @@ def test_a_bad_source_is_named_and_leaves_nothing(name, content, message, tmp_pa
 
 
 def test_building_never_replaces_other_files(unidic, tmp_path):
-    notes = write(tmp_path / "notes.txt", "mine")
-    with pytest.raises(InputError, match="not a lexicon"):
-        build_lexicon(unidic, tmp_path)
-    assert notes.exists()
+    build_lexicon(unidic, tmp_path / "ours")
+    for mine in (tmp_path / "ours" / "names.csv", tmp_path / "theirs" / "lexicon.json"):
+        write(mine, "{}")
+        with pytest.raises(InputError, match=f"other files, such as {mine.name}"):
+            build_lexicon(unidic, mine.parent)
+        assert mine.exists()
 
 
 def test_the_cache_follows_its_inputs(folders, tmp_path):
