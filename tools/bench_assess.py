@@ -15,23 +15,19 @@ import torch
 from nemo_ext.assess.assessor import Assessor
 from nemo_ext.assess.expected import expect
 from nemo_ext.audio import SAMPLE_RATE, load_audio
-from nemo_ext.corpora import commonvoice, user_list
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.parallel import available_cores
 from nemo_ext.scoring.whisper_system import WhisperSystem
-from tools.bench_data import COMMON_VOICE
+from tools.bench_clips import sentences, words
 from tools.bench_result import Result
 
-WORDS = COMMON_VOICE.parent / "words-kanjialive" / "clips.tsv"
 _PEER = "openai/whisper-small"
 _N_CLIPS, _SERVER_SECONDS = 8, 5.0
 
 
 def run() -> list[Result]:
     """From files to results. Whisper takes its clips as one batch, in its fastest precision."""
-    tests = (row for row in commonvoice.read(COMMON_VOICE / "ja") if row.split == "test")
-    sentences = [row for row in tests if isinstance(row, Utterance)]
-    words = [row for row in user_list.read(WORDS) if isinstance(row, Utterance)]
+    long, short = sentences("test"), words()
     assessor = Assessor.load(threads=available_cores())
     whisper = WhisperSystem(_PEER, torch.device("cpu"))
 
@@ -42,16 +38,16 @@ def run() -> list[Result]:
     def peer(clips: list[Utterance]) -> None:
         whisper.transcribe([load_audio(clip.audio) for clip in clips], whisper.conditions)
 
-    ours(sentences[:1])
-    peer(sentences[:1])
+    ours(long[:1])
+    peer(long[:1])
     results, name = [], f"{_PEER} in {whisper.precision}"
-    for case, pool in (("sentences", sentences), ("words", words)):
+    for case, pool in (("sentences", long), ("words", short)):
         clips = list(islice(pool[:: len(pool) // _N_CLIPS], _N_CLIPS))
         seconds = sum(map(_duration, clips))
         mine, theirs = (seconds / _timed(partial(side, clips)) for side in (ours, peer))
         results.append(Result(case, "RTFx", mine, theirs, name, mine / theirs))
 
-    clip = min(sentences[:50], key=lambda clip: abs(_duration(clip) - _SERVER_SECONDS))
+    clip = min(long[:50], key=lambda clip: abs(_duration(clip) - _SERVER_SECONDS))
     mine, theirs = _server_seconds(clip), _timed(partial(peer, [clip]))
     case = f"server-{_duration(clip):.1f}s"
     return [*results, Result(case, "seconds", mine, theirs, f"{name}, in process", theirs / mine)]

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from operator import eq
@@ -25,15 +25,12 @@ from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.options import Pruning
 from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.fusion.search import WIDTH
-from tools.bench_data import COMMON_VOICE
-from tools.bench_fusion_clips import LEXICONS, MODEL, UNIDIC, Clip, hear
+from tools.bench_clips import LEXICONS, MODEL, UNIDIC, Clip, hear, sentences, words
 from tools.bench_fusion_peer import fuse
 from tools.bench_result import Result
 
 # The peer can take hours and all memory. A clip that it has not finished counts as this long.
 PEER_LIMIT_SECONDS = 1.0
-# The peer finishes few clips at the default beams, so outputs are also compared at these.
-NARROW = Pruning(pa_beam=6.0, tt_beam=1.0)
 WIDE_SEARCH = 256
 _PEER = "the paper's steps in pynini"
 
@@ -50,31 +47,28 @@ class Setup:
 
 
 def run(
-    *,
-    model: Path = MODEL,
-    unidic: Path = UNIDIC,
-    lexicons: Path = LEXICONS,
-    common_voice: Path = COMMON_VOICE,
-    every: int = 8,
+    *, model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 6
 ) -> list[Result]:
-    """The peer is given one in `every` of the test clips."""
-    return compare(hear(model, common_voice, "test"), unidic, lexicons, every)
+    """With the paper's lexicon and the extended one; from the TT head and from the transcript.
 
-
-def compare(clips: Sequence[Clip], unidic: Path, lexicons: Path, every: int) -> list[Result]:
-    """With the paper's lexicon and the extended one; from the TT head and from the transcript."""
+    The peer is given one in `every` of the sentences. It finishes few, so there are words too.
+    """
+    log.info(f"Posteriors of {model}")
     results: list[Result] = []
-    seconds = [clip.seconds for clip in clips]
-    for (name, is_extended), source in product(
-        {"paper": False, "extended": True}.items(), ("tt", "text")
-    ):
+    long, short = hear(model, sentences("test")[::3]), hear(model, words()[::10])
+    sources = ("tt", "text") if long[0].tt else ("text",)
+    for (name, is_extended), source in product({"paper": False, "extended": True}.items(), sources):
         setup = Setup(cached_lexicon(unidic, lexicons, is_extended), is_extended, Pruning())
-        jobs = [(clip.pa, clip.tt if source == "tt" else clip.transcript) for clip in clips]
-        case, sample = f"{name}-{source}", (jobs[::every], seconds[::every])
-        results.append(_against_a_wide_search(case, setup, jobs, seconds))
-        results += _against_the_peer(case, setup, *sample)
-        results += _against_the_peer(f"{case}-narrow", replace(setup, pruning=NARROW), *sample)
+        case = f"{name}-{source}"
+        results += _on_all(case, setup, *_jobs(long, source))
+        results += _against_the_peer(case, setup, *_jobs(long[::every], source))
+        results += _against_the_peer(f"{case}-words", setup, *_jobs(short, source))
     return results
+
+
+def _jobs(clips: Sequence[Clip], source: str) -> tuple[list[Job], list[float]]:
+    jobs = [(c.pa, c.tt if source == "tt" and c.tt else c.transcript) for c in clips]
+    return jobs, [clip.seconds for clip in clips]
 
 
 def _ours(setup: Setup, jobs: list[Job], width: int = WIDTH) -> tuple[list[Decoded], list[float]]:
@@ -87,9 +81,7 @@ def _ours(setup: Setup, jobs: list[Job], width: int = WIDTH) -> tuple[list[Decod
     return results, times
 
 
-def _against_a_wide_search(
-    case: str, setup: Setup, jobs: list[Job], seconds: list[float]
-) -> Result:
+def _on_all(case: str, setup: Setup, jobs: list[Job], seconds: list[float]) -> Iterator[Result]:
     ours, times = _ours(setup, jobs)
     log.info(
         f"{case}, all {len(jobs)} clips: RTFx {sum(seconds) / sum(times):.0f}, "
@@ -97,7 +89,7 @@ def _against_a_wide_search(
     )
     n_same = sum(map(eq, ours, _ours(setup, jobs, WIDE_SEARCH)[0]))
     peer = f"our search at width {WIDE_SEARCH}"
-    return Result(f"{case}-same-wide", "clips", n_same, len(jobs), peer, n_same / len(jobs))
+    yield Result(f"{case}-same-wide", "clips", n_same, len(jobs), peer, n_same / len(jobs))
 
 
 def _against_the_peer(
@@ -148,7 +140,7 @@ def _lexicon(folder: Path, unknown_words: bool) -> Lexicon:
 
 
 def main(
-    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 8
+    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 6
 ) -> None:
     with command():
         for result in run(model=model, unidic=unidic, lexicons=lexicons, every=every):

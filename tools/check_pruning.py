@@ -23,8 +23,7 @@ from nemo_ext.fusion.posterior import Posterior
 from nemo_ext.scoring.mler import mora_errors
 from nemo_ext.scoring.transcripts import read_transcripts
 from nemo_ext.text.reading import read_aloud
-from tools.bench_data import COMMON_VOICE
-from tools.bench_fusion_clips import LEXICONS, MODEL, UNIDIC, Clip, hear
+from tools.bench_clips import LEXICONS, MODEL, UNIDIC, Clip, hear, sentences
 
 PA_BEAMS = (2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 16.0)
 TT_BEAMS = (0.5, 1.0, 2.0, 3.0, 4.0)
@@ -32,7 +31,7 @@ TT_BEAMS = (0.5, 1.0, 2.0, 3.0, 4.0)
 
 def sweep(clips: Sequence[Clip], lexicon: Lexicon, transcripts: dict[str, str] | None) -> None:
     references = [read_aloud(clip.transcript) for clip in clips]
-    texts: list[Posterior | str] = [transcripts[c.id] if transcripts else c.tt for c in clips]
+    texts: list[Posterior | str] = [(transcripts or {}).get(c.id, c.tt or "") for c in clips]
     print("strategy pa_beam tt_beam  MLER ignored counted  fallback changed    RTFx")
     grid = product(PA_BEAMS, TT_BEAMS[:1] if transcripts else TT_BEAMS)
     fusing = [MoraDecoder("fusion", lexicon, Pruning(*beams)) for beams in grid]
@@ -62,11 +61,14 @@ def main(
     unidic: Path = UNIDIC,
     lexicons: Path = LEXICONS,
     split: str = "dev",
+    every: int = 1,
 ) -> None:
     with command():
         lexicon = Lexicon.load(cached_lexicon(unidic, lexicons, not paper), unknown_words=not paper)
-        clips = hear(model, COMMON_VOICE, split)
+        clips = hear(model, sentences(split)[::every])
         texts = read_transcripts(transcripts) if transcripts else None
+        if texts is None and not clips[0].tt:
+            raise InputError(f"{model} has no TT head; give --transcripts")
         if texts is not None and (missing := [clip.id for clip in clips if clip.id not in texts]):
             raise InputError(f"{transcripts}: has no line for {missing[0]}")
         sweep(clips, lexicon, texts)
