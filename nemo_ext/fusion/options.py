@@ -10,5 +10,5 @@ Strategy = Literal["greedy", "fusion", "cond"]
 class Pruning:
     """A frame keeps the labels within this many nats of its best."""
 
-    pa_beam: float = 10.0
-    tt_beam: float = 2.0
+    pa_beam: float = 12.0
+    tt_beam: float = 4.0
