@@ -73,7 +73,7 @@ test: $(INSTALLED) ## Lint, type-check and test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 bench: $(INSTALLED) ## Time ours beside its peers; ONLY=<name> runs one
 	$(BIN)/python -m tools.bench $(ONLY) $(ARGS)

@@ -23,9 +23,7 @@ def parse_options(corpus: str, given: Mapping[str, Any]) -> dict[str, Any]:
     defaults = {parameter.name: parameter.default for parameter in parameters}
     types = {parameter.name: parameter.annotation for parameter in parameters} | OF_EVERY_CORPUS
     if unknown := [name for name in given if name not in types]:
-        raise InputError(
-            f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(defaults) or 'none'}"
-        )
+        raise InputError(f"{corpus} has no option '{unknown[0]}'; it has: {', '.join(types)}")
     return defaults | {
         name: _parse(value, types[name], f"{corpus} option {name}") for name, value in given.items()
     }

@@ -108,10 +108,9 @@ class AccentTask(Task):
                 totals["mler_ignoring_accent"] += mora_errors(morae, heard, ignore_accent=True)
             if hearing.tt:
                 totals["cer_tt"] += character_errors(text, "".join(hearing.tt.greedy()), fold_case)
-        if self.vocabulary and (rows := (batch.n_labels != NO_LABEL).nonzero()[:, 0].tolist()):
-            decoded = hybrid.decode(self.model, batch.audio[rows], batch.n_samples[rows])
-            texts = [batch.texts[row] for row in rows]
-            totals |= hybrid_task.text_errors(texts, decoded, self.vocabulary, fold_case)
+        if self.vocabulary:
+            decoded = hybrid.decode(self.model, batch.audio, batch.n_samples)
+            totals |= hybrid_task.text_errors(batch.texts, decoded, self.vocabulary, fold_case)
         return totals
 
     @property

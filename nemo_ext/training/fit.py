@@ -69,6 +69,7 @@ def fit(plan: Plan) -> None:
     with open_logger(plan) as supervisor.log_metrics, warnings.catch_warnings():
         # Advice for epochs and samplers, which this data order does not have.
         warnings.filterwarnings("ignore", module="lightning")
+        warnings.filterwarnings("ignore", "Grad strides do not match")  # of an axis of length 1
         trainer.fit(task, ckpt_path=run.checkpoint if run.checkpoint.exists() else None)
     supervisor.record(trainer)  # a kill may have come between the last checkpoint and its record
     trainer.strategy.barrier()

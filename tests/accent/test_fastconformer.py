@@ -84,7 +84,7 @@ def test_fusion_revises_each_segment_as_it_ends(clips, exported, lexicon):
     def without_the_first(pa, text):
         seen.append(pa.greedy())
         decoded = decode(pa, text)
-        return type(decoded)(decoded.morae[1:], decoded.outcome)
+        return type(decoded)(pa.greedy()[1:], decoded.outcome)
 
     audio = np.concatenate([clips[0].load(), np.zeros(96_000, np.float32), clips[1].load()])
     plain = Recognizer.load(exported, "cpu").transcribe(audio, decoder="accent", endpoint_ms=300)
@@ -128,7 +128,7 @@ def test_joined_clips_keep_their_fo_labels_in_place(fitted_accent, clips):
     batch = collate([JoinedClips([first, second], [0.0, pause], 0.0), second], "seed")
     joined, alone = (
         row[collate.spec.delay_frames : n]
-        for row, n in zip(*vars(batch.targets["fo"]).values(), strict=True)
+        for row, n in zip(batch.targets["fo"].labels, batch.targets["fo"].lengths, strict=True)
     )
     start = round((first.duration + pause) / 0.04)
     assert alone.any()

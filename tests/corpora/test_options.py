@@ -40,7 +40,12 @@ def test_paths_start_at_the_current_or_home_folder(tmp_path, monkeypatch):
         ("jsut", "labels", "no/such/folder", "option labels: no such file"),
         ("jsut", "labels", "", "option labels: the value is empty"),
         ("list", "spilt", "dev", "no option 'spilt'; it has: split, encoding"),
-        ("commonvoice", "encoding", "shift_jis", "no option 'encoding'; it has: none"),
+        (
+            "commonvoice",
+            "encoding",
+            "shift_jis",
+            "no option 'encoding'; it has: others, morae, dev_share",
+        ),
     ],
 )
 def test_a_bad_option_is_named(corpus, name, given, message):

@@ -29,7 +29,7 @@ def load(model, cache, exported, fitted_clips, monkeypatch):
     exports = []
 
     def copy(_, out, *args, **options):  # tracing takes seconds, and is tested elsewhere
-        export._refuse_other_files(out)
+        export.refuse_other_files(out, export.layout.exported_names(out))
         exports.append(shutil.copytree(exported, out, dirs_exist_ok=True))
 
     def load():

@@ -76,7 +76,7 @@ def test_running_out_of_memory_in_a_trial_is_an_answer_not_a_crash(probe, monkey
     def overflow(*_):
         raise torch.OutOfMemoryError
 
-    monkeypatch.setattr(memory.hybrid, "losses", overflow)
+    monkeypatch.setattr(probe.task, "losses", overflow)
     assert not probe.survives(2, 1)
 
 
