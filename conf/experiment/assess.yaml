@@ -12,7 +12,14 @@ data:
       options:
         clips: ${paths.data}/manifests/tofugu/train.jsonl.gz
         aligner: ${paths.runs}/assess-first-pass/model.nemo
-        repitched: 1
+    altered-tokyo: # more of Tofugu's man, the one Tokyo speaker of single words
+      kind: altered
+      options:
+        clips: ${paths.data}/manifests/tofugu/train.jsonl.gz
+        aligner: ${paths.runs}/assess-first-pass/model.nemo
+        max_hertz: 165
+        natural: 2
+        seed: 1
     altered-sentences:
       kind: altered
       options:
@@ -25,16 +32,17 @@ data:
         aligner: ${paths.runs}/assess-first-pass/model.nemo
     synthetic-words: {options: {train: 1000, dev: 0, test: 0}}
   train:
-    tofugu: {weight: 0.17}
+    tofugu: {weight: 0.2}
     pjs: {weight: 0.01}
     commonvoice: {weight: 0.04}
     commonvoice-extra: {weight: 0.05}
-    altered-words: {split: train, weight: 0.56}
+    altered-words: {split: train, weight: 0.38}
+    altered-tokyo: {split: train, weight: 0.15}
     altered-sentences: {split: train, weight: 0.12}
     synthetic-words: {split: train, weight: 0.05}
   validation:
     altered: {corpus: altered-dev, split: dev}
 trainer:
-  max_steps: 8000
+  max_steps: 6000
   validate_every_steps: 1000
   checkpoint_every_steps: 1000

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from nemo_ext.accent.spec import Encoder
-from nemo_ext.accent.whisper import PITCH_WIDTH, WhisperFeatures, whisper_width
+from nemo_ext.accent.whisper import DETAIL_WIDTH, WhisperFeatures, whisper_width
 
 
 class _WhisperEncoder(nn.Module):
@@ -31,7 +31,7 @@ def load_frozen_encoder(kind: Encoder, pretrained: str | None) -> nn.Module:
 def frozen_widths(kind: Encoder, pretrained: str | None) -> tuple[int, int]:
     """Of the encoder's own values, and of those after them. Needs only its configuration."""
     if kind == "whisper":
-        return whisper_width(str(pretrained)), PITCH_WIDTH
+        return whisper_width(str(pretrained)), DETAIL_WIDTH
     from nemo_ext.accent.pretrained import pretrained_config
 
     return pretrained_config(str(pretrained), kind).encoder_config.hidden_size, 0

@@ -29,9 +29,6 @@ class Voicing:
     periodicity: NDArray[np.float32]
     decibels: NDArray[np.float32]  # of the loudest point
 
-    def within(self, points: slice) -> "Voicing":
-        return Voicing(self.hertz[points], self.periodicity[points], self.decibels[points])
-
     def features(self) -> NDArray[np.float32]:
         """(points, N_FEATURES), the same for a high voice as for a low one."""
         voiced, points = self.hertz > 0, np.arange(len(self.hertz))

@@ -1,4 +1,4 @@
-"""A frozen Whisper encoder's features at 40 ms, with the pitch beside them. Needs no torch.
+"""A frozen Whisper encoder's features at 40 ms, with pitch and spectrum. Needs no torch.
 
 Training and assessment both use this one int8 graph, so the heads never meet other features than
 they learnt from. It hears a whole clip at once, and cannot stream.
@@ -21,8 +21,10 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, cache_folder, fingerprint, locked
 from nemo_ext.onnx_runtime import default_threads, open_session
 
-FEATURES_VERSION = 1  # a head is worthless on any other
-PITCH_WIDTH = voicing.N_FEATURES * FRAME_SAMPLES // voicing.HOP
+FEATURES_VERSION = 2  # a head is worthless on any other
+_N_BANDS = 32
+# Pitch and a coarse spectrum, every 10 ms: the encoder keeps little of either.
+DETAIL_WIDTH = (voicing.N_FEATURES + _N_BANDS) * FRAME_SAMPLES // voicing.HOP
 
 _DEPTHS = (0.5, 0.75, 1.0)  # the layers that are read, as shares of the encoder
 _N_FFT, _HOP, _PEAK = 400, 160, 0.5
@@ -38,10 +40,11 @@ class WhisperFeatures:
     def __call__(
         self, samples: Samples, pitch: voicing.Voicing | None = None
     ) -> NDArray[np.float32]:
-        """(whole frames, width + PITCH_WIDTH). The clip's loudness does not matter."""
+        """(whole frames, width + DETAIL_WIDTH). The clip's loudness does not matter."""
         n_frames = max(1, len(samples) // FRAME_SAMPLES)
         samples = np.pad(samples, (0, max(0, FRAME_SAMPLES - len(samples))))
-        mel = log_mel(samples * np.float32(_PEAK / max(np.abs(samples).max(), 1e-6)), self._n_bins)
+        samples = samples * np.float32(_PEAK / max(np.abs(samples).max(), 1e-6))
+        mel = log_mel(samples, self._n_bins)
         size = n_frames if n_frames <= _PIECE_FRAMES + 2 * _MARGIN_FRAMES else _PIECE_FRAMES
         pieces = []
         for start in range(0, n_frames, size):
@@ -53,7 +56,8 @@ class WhisperFeatures:
             pieces.append((frames[::2] + frames[1::2])[start - first :][:size] / 2)
         points = (pitch or voicing.track_voicing(samples)).features()
         points = np.pad(points, ((0, max(0, 4 * n_frames - len(points))), (0, 0)), "edge")
-        return np.hstack([np.concatenate(pieces), points[: 4 * n_frames].reshape(n_frames, -1)])
+        details = np.hstack([points[: 4 * n_frames], log_mel(samples, _N_BANDS).T[: 4 * n_frames]])
+        return np.hstack([np.concatenate(pieces), details.reshape(n_frames, -1)])
 
 
 def whisper_width(pretrained: str) -> int:

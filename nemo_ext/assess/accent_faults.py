@@ -60,14 +60,17 @@ def _compare(phrase: Phrase, places: list[int | None], span: range, heard: Heard
         confidence=round(1 - sum(map(probability, accepted)), 3),
         message=_message([plain[n] for n in sorted(nearest)], [plain[n] for n in sorted(said)]),
     )
-    is_audible = all(
-        heard.is_voiced[n] and any(heard.is_voiced[n + 1 : span.stop]) for n in nearest ^ said
+    return PhraseAccent(expected, fault, _can_tell(nearest, said, span, heard))
+
+
+def _can_tell(wanted: frozenset[int], said: frozenset[int], span: range, heard: Heard) -> bool:
+    voiced, falls = heard.is_voiced, sorted(wanted ^ said)
+    if len(falls) == 2 and falls[1] - falls[0] == 1:  # a fall that has moved by one mora
+        return all(voiced[n] for n in falls) and can_bear_nucleus(heard.plain, falls[1])
+    # A fall shows only between two voiced morae.
+    return any(
+        any(voiced[n + 1 : span.stop]) and sum(voiced[span.start : span.stop]) > 1 for n in falls
     )
-
-    def syllables(falls: frozenset[int]) -> set[int]:
-        return {n - (not can_bear_nucleus(plain, n)) for n in falls}
-
-    return PhraseAccent(expected, fault, is_audible and syllables(nearest) != syllables(said))
 
 
 def _marked(phrase: Phrase, accent: tuple[int, ...]) -> list[str]:

@@ -67,8 +67,9 @@ class Assessor:
         no_speech = Listened(Assessment("silence" if is_quiet else "noise", duration))
         if not (points := _speech_points(pitch)):
             return no_speech
-        pitch_there, offset = pitch.within(points), points.start * HOP / SAMPLE_RATE
-        pa = self._listener.hear(samples[points.start * HOP : points.stop * HOP], pitch_there).pa
+        speech, offset = _cut(samples, points), points.start * HOP / SAMPLE_RATE
+        pitch_there = track_voicing(speech)
+        pa = self._listener.hear(speech, pitch_there).pa
         assert pa is not None
         scores = MoraScores(pa)
         heard = hear_morae(scores, pitch_there, offset, duration)
@@ -87,8 +88,14 @@ def _speech_points(pitch: Voicing) -> slice | None:
     ends = np.flatnonzero(is_vowel)
     if not len(ends) or np.percentile(pitch.decibels, 5) > -_MIN_SWING_DB:
         return None
-    first = max(0, int(ends[0]) - _MIN_VOWEL_POINTS - _MARGIN_POINTS)
+    first = int(ends[0]) - _MIN_VOWEL_POINTS - _MARGIN_POINTS
     return slice(first, int(ends[-1]) + _MARGIN_POINTS)
+
+
+def _cut(samples: Samples, points: slice) -> Samples:
+    """With silence where the margin passes the clip's ends: Whisper hears those badly."""
+    start, stop = points.start * HOP, points.stop * HOP
+    return np.pad(samples[max(0, start) : stop], (max(0, -start), max(0, stop - len(samples))))
 
 
 def _read(path: Path) -> Samples:

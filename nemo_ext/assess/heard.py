@@ -46,7 +46,9 @@ def hear_morae(scores: MoraScores, pitch: Voicing, offset: float, duration: floa
         is_nucleus = (
             nucleus[n] > max([0.5, *nucleus[max(0, n - 1) : n]]) and nucleus[n] >= nucleus[n + 1]
         )
-        since, until = (round(min(offset + seconds, duration), 2) for seconds in (start, end))
+        since, until = (
+            round(min(max(0, offset + seconds), duration), 2) for seconds in (start, end)
+        )
         morae.append(
             HeardMora(mora.mora + NUCLEUS * is_nucleus, since, until, round(mora.confidence, 3))
         )

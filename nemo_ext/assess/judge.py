@@ -21,9 +21,9 @@ _DIFFERENT_SHARE = 0.5  # of the morae
 class Thresholds:
     """Of a difference's confidence. Chosen on development words."""
 
-    mora_doubt: float = 0.7  # below it, the expected mora fits the sound about as well
-    mora_fault: float = 0.9
-    accent_fault: float = 0.8
+    mora_doubt: float = 0.8  # below it, the expected mora fits the sound about as well
+    mora_fault: float = 0.93
+    accent_fault: float = 0.7
 
 
 def judge(

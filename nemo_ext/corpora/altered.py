@@ -3,6 +3,7 @@
 From correct speech alone, a model learns to report the dictionary's accent for words it knows.
 """
 
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -46,7 +47,8 @@ class _Settings:
     corpus: str  # of the originals
     aligner: Path
     n_repitched: int
-    has_natural: bool
+    n_natural: int
+    max_hertz: float
 
 
 def read(
@@ -54,22 +56,25 @@ def read(
     clips: Path | None = None,
     aligner: Path | None = None,
     repitched: int = 1,
-    natural: bool = True,
+    natural: int = 1,
+    max_hertz: float | None = None,
     limit: int | None = None,
     seed: int = 0,
 ) -> Iterator[Utterance | Rejection]:
     """Write altered copies of the manifest `clips` into the folder `source`, reusing what is there.
 
     `aligner` is a model on Whisper's encoder, or its export. Each clip gives so many `repitched`
-    copies, and if `natural`, one that is only degraded.
+    copies, and so many `natural` ones, which are only degraded. `max_hertz` keeps to low voices.
     """
     if not (clips and aligner):
         raise InputError("altered: give the options clips (a manifest) and aligner (a model)")
     weights = sha256(aligner / GRAPH if aligner.is_dir() else aligner)
-    folder = source / fingerprint(MAKING_VERSION, sha256(clips), weights, repitched, natural, seed)
+    folder = source / fingerprint(
+        MAKING_VERSION, sha256(clips), weights, repitched, natural, seed, max_hertz
+    )
     corpus = (read_report(clips.parent) or {}).get("corpus", "list")
     heads = aligner if aligner.is_dir() else folder / "aligner"
-    settings = _Settings(folder, corpus, heads, repitched, natural)
+    settings = _Settings(folder, corpus, heads, repitched, natural, max_hertz or math.inf)
     if not settings.aligner.exists():
         from nemo_ext.exporting import export_model
 
@@ -111,7 +116,7 @@ def _alter_all(clips: list[Clip], settings: _Settings) -> list[Utterance | Rejec
             whole = replace(original, start=0.0, end=None, channel=None, custom=custom)
             rows.append(replace(whole, id=f"{original.id}-{copy}", audio=audio_file))
         if not made[original.id]:
-            rows.append(Rejection(original.id, original.split, "morae not found in the audio"))
+            rows.append(Rejection(original.id, original.split, "another voice, or other morae"))
     return rows
 
 
@@ -124,6 +129,8 @@ def _copies(
     samples: Samples, labels: list[str], settings: _Settings, rng: random.Random
 ) -> Iterator[tuple[Samples, list[str]]]:
     morae, pitch = [mora.removesuffix(NUCLEUS) for mora in labels], track_voicing(samples)
+    if not pitch.hertz.any() or np.median(pitch.hertz[pitch.hertz > 0]) > settings.max_hertz:
+        return
     pa = _listener(settings.aligner).hear(samples, pitch).pa
     alignment = pa and MoraScores(pa).align(morae)
     if not alignment or alignment.regret.sum() > _MAX_REGRET_PER_MORA * len(morae):
@@ -131,10 +138,8 @@ def _copies(
     noise, onsets = np.random.default_rng(rng.getrandbits(64)), _onsets(alignment.morae, pitch)
     # A sentence's accents cannot be checked so simply, and are taken on trust.
     is_as_labelled = len(morae) > _MAX_WORD_MORAE or _falls_as_labelled(labels, onsets, pitch)
-    if not pitch.hertz.any():  # a whisper
-        return
     speech = Speech(Vocoded.analyse(samples, pitch), morae, onsets)
-    if settings.has_natural and is_as_labelled:
+    for _ in range(settings.n_natural * is_as_labelled):
         # At times through WORLD unchanged, so that its sound says nothing of the accent.
         is_vocoded = rng.random() < _OWN_PITCH_SHARE
         audio = speech.vocoded.synthesise(speech.vocoded.hertz) if is_vocoded else samples

@@ -35,7 +35,7 @@ def test_the_graph_is_whispers_encoder_without_the_padding(features, fitted_clip
         second = encoder(torch.tensor(mel)[None], output_hidden_states=True).hidden_states[2][0]
     expected = torch.nn.functional.layer_norm(second, [384]).view(30, 2, 384).mean(1)
     found = features(samples * np.float32(0.01))
-    assert found.shape == (30, 3 * 384 + whisper.PITCH_WIDTH)
+    assert found.shape == (30, 3 * 384 + whisper.DETAIL_WIDTH)
     assert np.corrcoef(found[:, :384].flatten(), expected.flatten())[0, 1] > 0.99
 
 

@@ -92,8 +92,9 @@ def test_doubt_is_reported_as_doubt():
     for result in (
         assessed("ハ'シ", "ハシ", instead={0: ("ハ", 0.45)}),
         assessed("コ'オカ", "コオ'カ"),
-        assessed("キカイ", "キ'カイ", voiceless=[0]),
-        assessed("カガ", "カサ", instead={1: ("サ", 0.08)}),
+        assessed("キタ", "キ'タ", voiceless=[0]),
+        assessed("キカ'イ", "キ'カイ", voiceless=[0]),
+        assessed("カガ", "カサ", instead={1: ("サ", 0.05)}),
     ):
         assert (result.verdict, result.faults, len(result.unsure)) == ("unsure", (), 1)
 
