@@ -22,7 +22,7 @@ class Thresholds:
     """Of a difference's confidence. Chosen on development words."""
 
     mora_doubt: float = 0.8  # below it, the expected mora fits the sound about as well
-    mora_fault: float = 0.93
+    mora_fault: float = 0.9
     accent_fault: float = 0.7
 
 

@@ -94,7 +94,7 @@ def test_doubt_is_reported_as_doubt():
         assessed("コ'オカ", "コオ'カ"),
         assessed("キタ", "キ'タ", voiceless=[0]),
         assessed("キカ'イ", "キ'カイ", voiceless=[0]),
-        assessed("カガ", "カサ", instead={1: ("サ", 0.05)}),
+        assessed("カガ", "カサ", instead={1: ("サ", 0.07)}),
     ):
         assert (result.verdict, result.faults, len(result.unsure)) == ("unsure", (), 1)
 
