@@ -78,7 +78,9 @@ def test_an_altered_copy_is_heard_as_it_is_labelled(assessor, shared_data, tmp_p
     prepared("list", source, tmp_path / "words", morae="open_jtalk")
     options = {"clips": tmp_path / "words" / "train.jsonl.gz", "aligner": SHIPPED, "repitched": 2}
     made = prepared("altered", tmp_path / "audio", tmp_path / "out", **options).utterances("train")
-    standard = {c.utterance.text: c.utterance.custom["morae"] for c in read_clips(options["clips"])}
+    standard = {
+        c.utterance.text: c.utterance.custom.get("morae") for c in read_clips(options["clips"])
+    }
     changed = [clip for clip in made if clip.custom["morae"] != standard[clip.text]]
     heard = [assessor.assess(clip.audio.path).heard == clip.custom["morae"] for clip in changed]
     assert len(changed) >= 4
