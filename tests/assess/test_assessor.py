@@ -12,6 +12,7 @@ from nemo_ext.audio import load_audio
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.curation.leakage import HeldOut
 from nemo_ext.errors import InputError
+from nemo_ext.text.morae import nuclei
 from tests.support import kikitori, prepared, tone, write, write_tone
 
 
@@ -69,7 +70,7 @@ def test_a_long_clip_is_refused(assessor, tmp_path):
         assessor.assess(write_tone(tmp_path / "long.wav", 62))
 
 
-def test_an_altered_copy_is_heard_as_it_is_labelled(assessor, shared_data, tmp_path):
+def test_an_altered_copy_has_the_accent_of_its_label(assessor, shared_data, tmp_path):
     audio = shared_data / "words-tofugu" / "audio"
     rows = (shared_data / "words-tofugu" / "clips.tsv").read_text("utf-8").splitlines()
     source = write(
@@ -82,10 +83,12 @@ def test_an_altered_copy_is_heard_as_it_is_labelled(assessor, shared_data, tmp_p
         c.utterance.text: c.utterance.custom.get("morae") for c in read_clips(options["clips"])
     }
     changed = [clip for clip in made if clip.custom["morae"] != standard[clip.text]]
-    heard = [assessor.assess(clip.audio.path).heard == clip.custom["morae"] for clip in changed]
+    heard = [
+        nuclei(assessor.assess(c.audio.path).heard) == nuclei(c.custom["morae"]) for c in changed
+    ]
     assert len(changed) >= 4
     held_out = HeldOut()
     held_out.add("test", "list", read_clips(options["clips"]))
     copies = read_clips(tmp_path / "out" / "train.jsonl.gz")
     assert all(("clip", "test") in held_out.shared_with(copy, "altered") for copy in copies)
-    assert np.mean(heard) >= 0.6
+    assert np.mean(heard) >= 0.7
