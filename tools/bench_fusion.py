@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from operator import eq
@@ -18,6 +18,7 @@ from pathlib import Path
 
 import typer
 
+from nemo_ext.assess.listener import SHIPPED
 from nemo_ext.console import command, log, track
 from nemo_ext.fusion.build import cached_lexicon
 from nemo_ext.fusion.decoder import Decoded, MoraDecoder
@@ -31,6 +32,7 @@ from tools.bench_result import Result
 
 # The peer can take hours and all memory. A clip that it has not finished counts as this long.
 PEER_LIMIT_SECONDS = 1.0
+NARROW = Pruning(pa_beam=5.0, tt_beam=1.0)
 WIDE_SEARCH = 256
 _PEER = "the paper's steps in pynini"
 
@@ -47,22 +49,26 @@ class Setup:
 
 
 def run(
-    *, model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 6
+    *, model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 12
 ) -> list[Result]:
     """With the paper's lexicon and the extended one; from the TT head and from the transcript.
 
-    The peer is given one in `every` of the sentences. It finishes few, so there are words too.
+    The peer is given one in `every` of the sentences. It finishes few at the default beams, so
+    outputs are also compared at narrow ones, and on single words as the shipped heads hear them.
     """
     log.info(f"Posteriors of {model}")
     results: list[Result] = []
-    long, short = hear(model, sentences("test")[::3]), hear(model, words()[::10])
+    long, short = hear(model, sentences("test")[::3]), hear(SHIPPED, words()[::15])
     sources = ("tt", "text") if long[0].tt else ("text",)
     for (name, is_extended), source in product({"paper": False, "extended": True}.items(), sources):
         setup = Setup(cached_lexicon(unidic, lexicons, is_extended), is_extended, Pruning())
         case = f"{name}-{source}"
         results += _on_all(case, setup, *_jobs(long, source))
         results += _against_the_peer(case, setup, *_jobs(long[::every], source))
-        results += _against_the_peer(f"{case}-words", setup, *_jobs(short, source))
+        narrow = replace(setup, pruning=NARROW)
+        results += _against_the_peer(f"{case}-narrow", narrow, *_jobs(long[::every], source))
+        if source == "text":
+            results += _against_the_peer(f"{case}-words", setup, *_jobs(short, source))
     return results
 
 
@@ -140,7 +146,7 @@ def _lexicon(folder: Path, unknown_words: bool) -> Lexicon:
 
 
 def main(
-    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 6
+    model: Path = MODEL, unidic: Path = UNIDIC, lexicons: Path = LEXICONS, every: int = 12
 ) -> None:
     with command():
         for result in run(model=model, unidic=unidic, lexicons=lexicons, every=every):
