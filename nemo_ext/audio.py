@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import av
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 SAMPLE_RATE = 16_000
 _BAD_PACKETS_ALLOWED, _BAD_SHARE_ALLOWED = 10, 0.02
@@ -24,7 +24,7 @@ Samples = NDArray[np.float32]
 
 
 class AudioError(OSError):
-    """The file is missing, empty, or not decodable to its end."""
+    """The file is missing, empty or not decodable to its end, or samples are of a wrong kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +94,18 @@ def measure_audio(file: AudioFile) -> AudioInfo:
     with open_bytes(file) as source:
         checksum = hashlib.file_digest(source, "sha256").hexdigest()[:CHECKSUM_DIGITS]
     return AudioInfo(frame.rate, round(seconds * frame.rate), frame.layout.nb_channels, checksum)
+
+
+def checked_samples(audio: ArrayLike) -> Samples:
+    """A caller's own samples, which must be mono, floating-point and finite."""
+    samples = np.asarray(audio)
+    if samples.ndim != 1 or samples.dtype.kind != "f":
+        raise AudioError(
+            f"expected mono float samples, got {samples.dtype} of shape {samples.shape}"
+        )
+    if not np.isfinite(samples).all():
+        raise AudioError("the samples hold NaN or infinity")
+    return samples.astype(np.float32, copy=False)
 
 
 def open_bytes(file: AudioFile) -> io.BufferedReader | io.BytesIO:

@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nemo_ext.audio import checked_samples, stream_audio
 from nemo_ext.engine.endpoints import Segmenter
 from nemo_ext.engine.fusing import SegmentFuser
 from nemo_ext.engine.loading import load_network
@@ -266,8 +267,6 @@ class Stream:
     def read(self, audio: str | Path | Floats | Iterable[Floats]) -> Iterator[Segment]:
         """Feed a whole recording, in steps as large as pay, and finish."""
         if isinstance(audio, str | Path):
-            from nemo_ext.audio import stream_audio
-
             audio = stream_audio(Path(audio))
         for block in [audio] if isinstance(audio, np.ndarray) else audio:
             self.push(block)
@@ -277,7 +276,7 @@ class Stream:
         yield from self.finish()
 
     def push(self, samples: ArrayLike) -> None:
-        self.buffer.append(samples)
+        self.buffer.append(checked_samples(samples))
         self._n_samples = self.buffer.n_samples
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """A stream's samples, held until the encoder has no more use for them."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from nemo_ext.engine.spec import Context, Framing
 from nemo_ext.errors import InputError
@@ -39,20 +39,13 @@ class SampleBuffer:
         n_known = (n_mel - 1) // spec.subsampling + 1
         return n_known - n_known % self._context.chunk - self.position
 
-    def append(self, samples: ArrayLike) -> None:
+    def append(self, samples: Floats) -> None:
         if self.has_ended:
             raise InputError("this stream has been finished; open another")
-        array = np.asarray(samples)
-        if array.ndim != 1 or array.dtype.kind != "f":
-            raise InputError(
-                f"expected mono float samples, got {array.dtype} of shape {array.shape}"
-            )
-        if not np.isfinite(array).all():
-            raise InputError("the samples hold NaN or infinity")
-        joined = np.concatenate([self._last_sample, array], dtype=np.float32)
+        joined = np.concatenate([self._last_sample, samples])
         self._blocks.append(joined[1:] - np.float32(self._spec.preemphasis) * joined[:-1])
         self._last_sample = joined[-1:].copy()
-        self.n_samples += len(array)
+        self.n_samples += len(samples)
 
     def take(self, n_frames: int) -> Floats:
         """The encoder's input for the next frames, with silence outside the recording."""

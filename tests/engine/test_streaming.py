@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from nemo_ext.audio import AudioError
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
@@ -170,7 +171,7 @@ def test_less_than_a_frame_gives_no_text(recognizer, n_samples):
     [(np.zeros((9, 2)), "mono"), (np.zeros(9, np.int16), "int16"), ([0.0, np.nan], "NaN")],
 )
 def test_wrong_samples_are_refused(recognizer, samples, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(AudioError, match=message):
         recognizer.stream().feed(samples)
 
 
