@@ -29,7 +29,7 @@ from nemo_ext.training import provenance
 from nemo_ext.training.accent_inputs import write_accent_inputs
 from nemo_ext.training.accent_labels import STAND_IN_LABELS, accent_section, inventories
 from nemo_ext.training.identity import begin_or_resume, refuse_changes
-from nemo_ext.training.parent import ParentModel
+from nemo_ext.training.parent import LINEAGE_KEY, ParentModel
 from nemo_ext.training.plan import Plan, describe_peak
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Recipe:
     @cached_property
     def plan(self) -> Plan:
         experiment, datasets, (parent, model) = self.experiment, self.datasets, self._start
-        model = {**model, provenance.LINEAGE_KEY: provenance.lineage(experiment, datasets, parent)}
+        model = {**model, LINEAGE_KEY: provenance.lineage(experiment, datasets, parent)}
         training, validation = datasets.training(), datasets.validation()
         if experiment.accent:
             labels = inventories(experiment, training.values(), validation.values())
@@ -140,7 +140,7 @@ class Recipe:
                     raise InputError(f"another process is training in {self.run.path}")
                 stack.callback(lock.release)
             facts = {
-                "lineage": self.plan.model[provenance.LINEAGE_KEY]["runs"],
+                "lineage": self.plan.model[LINEAGE_KEY]["runs"],
                 "manifests": provenance.manifest_checksums(self.datasets),
             }
             has_steps_left = begin_or_resume(self.plan, facts)

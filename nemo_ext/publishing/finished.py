@@ -15,7 +15,8 @@ from nemo_ext.scoring.accent_runs import ACCENT_VERSION, read_accent_run, store_
 from nemo_ext.scoring.hypotheses import labelled, morae_of, texts_of
 from nemo_ext.scoring.runs import REPORT_VERSION, read_run
 from nemo_ext.settings import Experiment
-from nemo_ext.training.provenance import LINEAGE_KEY, LINEAGE_VERSION, manifest_checksums
+from nemo_ext.training.parent import LINEAGE_KEY
+from nemo_ext.training.provenance import LINEAGE_VERSION, manifest_checksums
 
 _EVALUATE = "Run `make evaluate` with the same settings first."
 _SAME_DATA = "Give publish the overrides and the corpora that training had."

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from omegaconf import DictConfig
 
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.errors import InputError
@@ -24,18 +23,10 @@ class NemoSystem(System):
         if (rate := model.cfg.preprocessor.get("sample_rate", SAMPLE_RATE)) != SAMPLE_RATE:
             raise InputError(f"{path}: the model takes {rate} Hz audio, not {SAMPLE_RATE} Hz")
         self._is_hybrid = hasattr(model, "cur_decoder")
-        # Some files ask for a beam search, which would not compare with our greedy figures.
+        decoders = ["ctc"]
         if hasattr(model, "joint"):
-            decoders = ["tdt" if model.cfg.decoding.get("durations") else "rnnt"]
-            model.change_decoding_strategy(_greedy(model.cfg.decoding))
-            if self._is_hybrid:
-                decoders.append("ctc")
-                model.change_decoding_strategy(_greedy(model.cfg.aux_ctc.decoding), "ctc")
-        elif hasattr(model, "transf_decoder"):  # as Canary, which has no Japanese prompt
-            raise InputError(f"{path}: only CTC, RNNT and TDT models of NeMo's can transcribe here")
-        else:
-            decoders = ["ctc"]
-            model.change_decoding_strategy(_greedy(model.cfg.decoding))
+            transducer = "tdt" if model.cfg.decoding.get("durations") else "rnnt"
+            decoders = [transducer, "ctc"] if self._is_hybrid else [transducer]
         self.conditions = [Condition(decoder, None) for decoder in decoders]
 
     def _transcribe(
@@ -49,9 +40,3 @@ class NemoSystem(System):
             found = self._model.transcribe(audio, batch_size=len(audio), verbose=False)
             texts[condition] = [hypothesis.text for hypothesis in found]
         return texts
-
-
-def _greedy(decoding: DictConfig) -> DictConfig:
-    greedy = decoding.copy()
-    greedy.strategy = "greedy_batch"
-    return greedy

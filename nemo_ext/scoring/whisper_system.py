@@ -30,8 +30,11 @@ class WhisperSystem(System):
         transformers_logging.disable_progress_bar()
         dtype = torch.bfloat16 if has_fast_bf16(device) else torch.float32
         try:
-            self._processor = WhisperProcessor.from_pretrained(model)
-            network = WhisperForConditionalGeneration.from_pretrained(model, dtype=dtype)
+            self._processor = WhisperProcessor.from_pretrained(model, trust_remote_code=False)
+            # Left to its config, a model could name an attention kernel to fetch and run.
+            network = WhisperForConditionalGeneration.from_pretrained(
+                model, dtype=dtype, attn_implementation="sdpa", weights_only=True
+            )
         except Exception as error:  # the hub client, safetensors and json share no error type
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"{model}: cannot be loaded as Whisper ({cause})") from None

@@ -1,17 +1,18 @@
 """The model that a run fine-tunes: its architecture, tokenizer and training history."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from omegaconf import OmegaConf
+from pydantic import BaseModel, Field, ValidationError
 
 from nemo_ext.config import default_model, flatten
 from nemo_ext.engine.checkpoint import locate, public_name, read_config, read_tokenizer
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import sha256
+from nemo_ext.models.vetting import refuse_code, vetted
 from nemo_ext.run_folder import RunFolder
 
 # What the experiment decides even when fine-tuning. The rest of `model` is the parent's.
@@ -34,23 +35,27 @@ _TRAINING_KEYS = (
     "spec_augment",
     "use_cer",
 )
-_PARENTS_OWN_RUN = (
-    "accent",
-    "optim",
-    "target",
-    "test_ds",
-    "tokenizer",
-    "train_ds",
-    "validation_ds",
-)
+LINEAGE_KEY = "kikitori_lineage"  # in a .nemo file's config, where stock NeMo ignores it
+
+
+class _Run(BaseModel):
+    """One training in a model's history."""
+
+    name: str
+    corpora: list[str] | None  # None for a model that kikitori did not train
+    sha256: str | None = None
+
+
+class _Lineage(BaseModel):
+    runs: Annotated[list[_Run], Field(min_length=1)]
 
 
 @dataclass(frozen=True)
 class ParentModel:
     path: Path
-    name: str
     sha256: str
-    config: dict[str, Any]
+    config: dict[str, Any]  # its architecture alone
+    lineage: list[dict[str, Any]]  # oldest first, and itself last
     tokenizer: bytes
 
     @classmethod
@@ -64,10 +69,18 @@ class ParentModel:
             ) from None
         if path == (run := RunFolder(path.parent)).model:
             run.refuse_unfinished(f"Finish it, or copy {path.name} elsewhere to use it as it is.")
-        config = read_config(path)
+        stored, checksum = read_config(path), sha256(path)
+        unknown = {"runs": [{"name": public_name(model), "corpora": None}]}
         with naming(model):
-            ModelSpec.from_nemo(config)
-        return cls(path, public_name(model), sha256(path), config, read_tokenizer(path))
+            ModelSpec.from_nemo(stored)
+            config = vetted(stored)
+            try:
+                lineage = _Lineage.model_validate(stored.get(LINEAGE_KEY, unknown))
+            except ValidationError:
+                raise InputError(f"its {LINEAGE_KEY} is damaged") from None
+            lineage.runs[-1].sha256 = checksum
+            refuse_code(runs := lineage.model_dump()["runs"])
+        return cls(path, checksum, config, runs, read_tokenizer(path))
 
     def model_config(self, wanted: dict[str, Any]) -> dict[str, Any]:
         """The parent's architecture, with the training settings of `wanted`."""
@@ -79,8 +92,7 @@ class ParentModel:
                     f"model.{key} is {value}, but {self.path} has {actual.get(key)}; "
                     "fine-tuning keeps the parent's architecture"
                 )
-        kept = {k: v for k, v in deepcopy(self.config).items() if k not in _PARENTS_OWN_RUN}
-        config, ours = OmegaConf.create(kept), OmegaConf.create(wanted)
+        config, ours = OmegaConf.create(self.config), OmegaConf.create(wanted)
         for key in _TRAINING_KEYS:
             OmegaConf.update(config, key, OmegaConf.select(ours, key), merge=False)
         config.aux_ctc.decoder.num_classes = -1  # for NeMo to fill in from the tokenizer

@@ -12,7 +12,6 @@ from nemo_ext.curation.datasets import Datasets
 from nemo_ext.settings import Experiment
 from nemo_ext.training.parent import ParentModel
 
-LINEAGE_KEY = "kikitori_lineage"  # in a .nemo file's config, where stock NeMo ignores it
 LINEAGE_VERSION = 1
 
 
@@ -46,15 +45,9 @@ def lineage(
 
     `corpora` is null for a model that kikitori did not train.
     """
-    runs = []
-    if parent:
-        runs = parent.config.get(LINEAGE_KEY, {}).get(
-            "runs", [{"name": parent.name, "corpora": None}]
-        )
-        runs = [*runs[:-1], {**runs[-1], "sha256": parent.sha256}]
     corpora = {selection.report["corpus"] for selection in datasets.training_selections.values()}
     own = {"name": experiment.name, "corpora": sorted(corpora)}
-    return {"format_version": LINEAGE_VERSION, "runs": [*runs, own]}
+    return {"format_version": LINEAGE_VERSION, "runs": [*(parent.lineage if parent else []), own]}
 
 
 def _commit() -> str | None:

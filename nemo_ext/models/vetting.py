@@ -1,0 +1,77 @@
+"""The part of a stranger's model configuration that NeMo may be given.
+
+NeMo 3.0's own check is not enough. It lets a `_target_` be any torch module, dataset, logger, or
+function of `asr.parts`, some of which write files. It also resolves `${oc.env:...}`, and opens any
+path that is named as a tokenizer or language model, which saving then packs into the new file.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nemo_ext.errors import InputError
+
+_MODULE_SECTIONS = ("preprocessor", "spec_augment", "encoder", "decoder", "joint")
+_PLAIN_SECTIONS = ("sample_rate", "labels", "model_defaults", "loss")
+_MODULES = {
+    f"nemo.collections.asr.modules.{place}{name}"
+    for file, names in {
+        "audio_preprocessing": ("AudioToMelSpectrogramPreprocessor", "SpectrogramAugmentation"),
+        "conformer_encoder": ("ConformerEncoder",),
+        "conv_asr": ("ConvASREncoder", "ConvASRDecoder"),
+        "rnnt": ("RNNTDecoder", "StatelessTransducerDecoder", "RNNTJoint"),
+    }.items()
+    for name in names
+    for place in ("", f"{file}.")
+}
+_NAMES_CODE = ("_target_", "target", "cls", "params")  # the last two are Hydra 0.x's
+_OF_THE_ARCHITECTURE = ("model_type", "durations", "big_blank_durations")  # under `decoding`
+
+
+def vetted(config: dict[str, Any]) -> dict[str, Any]:
+    """The architecture alone, with greedy decoding and no tokenizer, data or optimiser."""
+    kept = {key: config[key] for key in _PLAIN_SECTIONS if key in config}
+    decoding = _section(config, "decoding")
+    kept["decoding"] = {key: decoding[key] for key in _OF_THE_ARCHITECTURE if key in decoding}
+    kept["decoding"] |= {"strategy": "greedy_batch", "greedy": {"max_symbols": 10}}
+    refuse_code(kept)
+    kept |= {key: _module(config, key) for key in _MODULE_SECTIONS if config.get(key)}
+    if ctc := _section(config, "aux_ctc"):
+        kept["aux_ctc"] = {
+            "decoder": _module(ctc, "decoder"),
+            "decoding": {"strategy": "greedy_batch"},
+        }
+    return kept
+
+
+def refuse_code(node: Any) -> None:
+    """Only plain values pass, which neither Hydra nor OmegaConf would act on."""
+    for key, value in _entries(node):
+        if key in _NAMES_CODE or (isinstance(value, str) and "${" in value):
+            raise InputError(f"its settings could run code or read files ({key}: {value!s:.80})")
+
+
+def _entries(node: Any, name: Any = "") -> Iterator[tuple[Any, Any]]:
+    yield name, node
+    if isinstance(node, dict):
+        for key, value in node.items():
+            yield from _entries(value, key)
+    elif isinstance(node, list | tuple):
+        for value in node:
+            yield from _entries(value, name)
+
+
+def _section(config: dict[str, Any], key: str) -> dict[str, Any]:
+    # NeMo would parse a string as more YAML.
+    if not isinstance(section := config.get(key) or {}, dict):
+        raise InputError(f"not a NeMo ASR model ({key} is no section)")
+    return section
+
+
+def _module(config: dict[str, Any], key: str) -> dict[str, Any]:
+    arguments = dict(_section(config, key))
+    if (target := str(arguments.pop("_target_", None))) not in _MODULES:
+        raise InputError(
+            f"its {key} is {target:.80}, which is not a module that is known to be safe"
+        )
+    refuse_code(arguments)
+    return {"_target_": target, **arguments}
