@@ -10,7 +10,9 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-OVERRIDES = $(if $(GPUS),trainer.devices=$(GPUS)) $(if $(NODES),trainer.num_nodes=$(NODES)) $(ARGS)
+# Of a target whose default experiment is $(1).
+SETTINGS = experiment="$(or $(EXPERIMENT),$(1))" \
+	$(if $(GPUS),trainer.devices=$(GPUS)) $(if $(NODES),trainer.num_nodes=$(NODES)) $(ARGS)
 # On one node, Lightning starts the ranks.
 TORCHRUN = $(BIN)/torchrun --nnodes $(NODES) --node-rank $(NODE_RANK) \
 	--nproc-per-node $(or $(GPUS),1) --rdzv-endpoint $(MASTER) --shutdown-timeout 170
@@ -55,19 +57,19 @@ publish: ## Write a folder that is fit to publish; uploads only when told to
 
 # Each stage knows from its inputs' fingerprints what is stale, which file times cannot tell make.
 $(BEFORE_TRAINING): $(INSTALLED)
-	$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),pretrain) $(OVERRIDES)
+	$(BIN)/python -m recipes.$@ $(call SETTINGS,pretrain)
 
 $(TRAINING): $(INSTALLED)
-	$(LAUNCH) -m $(TRAIN) experiment=$(or $(EXPERIMENT),$@) $(OVERRIDES)
+	$(LAUNCH) -m $(TRAIN) $(call SETTINGS,$@)
 
 train: $(INSTALLED)
-	$(LAUNCH) -m $(TRAIN) experiment=$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)) $(OVERRIDES)
+	$(LAUNCH) -m $(TRAIN) $(call SETTINGS,$(or $(EXPERIMENT),$(error set EXPERIMENT=NAME)))
 
 lexicon: $(INSTALLED)
-	$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),accent-fastconformer) $(OVERRIDES)
+	$(BIN)/python -m recipes.$@ $(call SETTINGS,accent-fastconformer)
 
 $(AFTER_TRAINING): $(INSTALLED)
-	$(if $(filter 0,$(NODE_RANK)),$(BIN)/python -m recipes.$@ experiment=$(or $(EXPERIMENT),finetune) $(OVERRIDES))
+	$(if $(filter 0,$(NODE_RANK)),$(BIN)/python -m recipes.$@ $(call SETTINGS,finetune))
 
 test: $(INSTALLED) ## Lint, type-check and test
 	$(BIN)/ruff check .

@@ -29,7 +29,8 @@ def test_every_experiment_loads_under_its_own_name(name):
         (["demo", "+model.nonsense=3"], "unknown config key 'model.nonsense'"),
         (["demo", "trainer.max_steps=many"], "trainer.max_steps: Input should be a valid integer"),
         (["demo", "scale=huge"], "no configuration 'scale/huge'; choose from"),
-        (["demo", "trainer.max_steps"], "cannot read the override"),
+        (["demo", "trainer.max_steps"], "expected key=value"),
+        (["own"], "own needs the setting data.corpora.own.source="),
         (["commonvoice"], "`kikitori download commonvoice data/sources/commonvoice` says how"),
         (["commonvoice", "data.corpora.commonvoice.source=nowhere"], "nowhere does not exist"),
     ],
@@ -41,13 +42,29 @@ def test_a_wrong_setting_is_one_line_that_names_it(args, message, tmp_path, monk
     assert message in result.stderr
 
 
-@pytest.mark.parametrize("path", ["/データ/音声 1", "/a,b/c (2)", "/it's"])
+@pytest.mark.parametrize("path", ["/データ/音声 1", "/a,b/c (2)", "/it's", "[2024] {a}", "1.10"])
 def test_a_path_needs_no_quoting_for_hydra(path):
     assert load_experiment("demo", [f"paths.run={path}"]).paths.run == Path(path)
 
 
-def test_a_users_file_is_checked_like_ours(tmp_path):
-    file = write(
-        tmp_path / "experiment" / "mine.yaml", "# @package _global_\nname: mine\noptim: {rate: 1}\n"
-    )
-    assert "unknown config key 'optim.rate'" in kikitori("train", file).stderr
+def test_a_users_file_may_lie_anywhere_and_start_from_another(tmp_path):
+    write(tmp_path / "私の 実験" / "base.yaml", "defaults: [r3, _self_]\noptim: {lr: 0.3}\n")
+    file = write(tmp_path / "私の 実験" / "own.YML", "defaults: [base]\r\nseed: 2\r\n", "utf-8-sig")
+    experiment = load_experiment(str(file))
+    assert (experiment.name, experiment.seed, experiment.optim.lr) == ("own", 2, 0.3)
+    assert "btsj" in experiment.data.train
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("optim: {rate: 1}", "unknown config key 'optim.rate'"),
+        ("optim:\n\tlr: 1", "mine.yaml, line 2: not valid YAML"),
+        ("scale: tiny", "write `override /scale: tiny` under defaults"),
+        ("defaults: r3", "defaults must be a list"),
+        ("defaults: [mine]", "starts from itself"),
+        ("3", "expected lines of key: value"),
+    ],
+)
+def test_a_users_file_is_checked_like_ours(text, message, tmp_path):
+    assert message in kikitori("train", write(tmp_path / "mine.yaml", text)).stderr
