@@ -6,10 +6,12 @@ from typing import Any
 from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.curation.shards import ShardSet
 from nemo_ext.errors import InputError
+from nemo_ext.files import locked, read_document, write_document
 from nemo_ext.settings import Experiment
 from nemo_ext.text.morae import NUCLEUS
 from nemo_ext.text.normalize import normalize_for_training
 
+LABELS_VERSION = 1
 _ADVICE = (
     "Give the corpus a `morae` column or the option morae=open_jtalk, or set accent.weights.pa=0"
 )
@@ -28,14 +30,29 @@ def inventories(
     """The morae, and the characters."""
     assert experiment.accent is not None
     heads, morae, characters = experiment.accent.heads, set[str](), set[str]()
-    for clip in (clip for shards in training for clip in shards):
-        morae.update(mora.removesuffix(NUCLEUS) for mora in clip.morae or () if "pa" in heads)
-        characters.update(text_tokens(clip.text) if "tt" in heads else ())
+    for labels in map(_labels_in, training):
+        morae.update(labels["morae"] if "pa" in heads else ())
+        characters.update(labels["characters"] if "tt" in heads else ())
     if "pa" in heads and not morae:
         raise InputError(f"no training clip has accent labels. {_ADVICE}.")
-    if "pa" in heads and not any(clip.morae for shards in validation for clip in shards):
+    if "pa" in heads and not any(_labels_in(shards)["morae"] for shards in validation):
         raise InputError(f"no validation clip has accent labels. {_ADVICE}.")
     return morae, characters
+
+
+def _labels_in(shards: ShardSet) -> dict[str, list[str]]:
+    """Kept beside the shards, or every rank would read all of them at every start."""
+    path = shards.folder / "labels.json"
+    if not path.exists():
+        with locked(path):
+            if not path.exists():
+                morae, characters = set[str](), set[str]()
+                for clip in shards:
+                    morae.update(mora.removesuffix(NUCLEUS) for mora in clip.morae or ())
+                    characters.update(text_tokens(clip.text))
+                found = {"morae": sorted(morae), "characters": sorted(characters)}
+                write_document(path, LABELS_VERSION, found)
+    return read_document(path, LABELS_VERSION)
 
 
 def accent_section(
