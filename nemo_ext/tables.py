@@ -1,17 +1,24 @@
-"""Delimited text files as people save them: any common separator, title rows, empty rows."""
+"""Lines, tables and JSON lines as people save them: any separator, title rows, empty rows."""
 
 import codecs
 import csv
+import gzip
+import json
 import unicodedata
+import zlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from nemo_ext.errors import InputError
 
 SEPARATORS = "\t,;|"
+MAX_LINE_CHARACTERS = 4_000_000  # a Lhotse cut can hold the supervisions of many hours
+_WORKBOOKS = (".xls", ".xlsx", ".ods", ".numbers")
 _MAX_ROWS_ABOVE_HEADER = 20
 _MAX_LINES_IN_CELL = 100
 # What Windows calls Shift-JIS is cp932, which adds characters such as ① and 髙.
@@ -25,21 +32,48 @@ class MissingHeaderError(InputError):
 @dataclass(frozen=True, slots=True)
 class Row:
     line: int
-    cells: dict[str, str]  # by lower-case column name; every column of the header is present
+    # Every column of the header: known ones under the caller's name, the others as written.
+    cells: dict[str, str]
     surplus: bool  # there was text beyond the last column
 
 
-def read_lines(path: Path, encoding: str = "utf-8-sig", advice: str = "") -> Iterator[str]:
+def read_lines(
+    path: Path, encoding: str = "utf-8-sig", advice: str = "", limit: int = MAX_LINE_CHARACTERS
+) -> Iterator[str]:
     """Lines with their endings. `advice` follows the error for text in another encoding."""
+    opener = gzip.open if path.suffix == ".gz" else open
     try:
         codec = _SUPERSETS.get(codecs.lookup(encoding).name, encoding)
-        with path.open(encoding=codec) as lines:
-            yield from lines
+        with opener(path, "rt", encoding=codec) as file:
+            for number, line in enumerate(iter(partial(file.readline, limit + 1), ""), 1):
+                if len(line) > limit:
+                    raise InputError(f"{path}, line {number}: longer than {limit:,} characters")
+                yield line
     except LookupError:
         raise InputError(f"unknown encoding '{encoding}'; try utf-8, shift_jis or utf-16") from None
     except UnicodeError:
         name = "UTF-8" if codec == "utf-8-sig" else encoding
         raise InputError(f"{path}: not {name} text. {advice or f'Save it as {name}.'}") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path}: damaged gzip file ({error})") from None
+
+
+def read_objects(
+    path: Path, encoding: str = "utf-8-sig", advice: str = ""
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The JSON object on each line, with its line number."""
+    for number, line in enumerate(read_lines(path, encoding, advice), 1):
+        if line.isspace():
+            continue
+        try:
+            found = json.loads(line)
+        except (ValueError, RecursionError):
+            found = None
+        if not isinstance(found, dict):
+            raise InputError(
+                f"{path}, line {number}: expected one JSON object per line; found {line[:80]!r}"
+            )
+        yield number, found
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -64,6 +98,8 @@ def read_table(
 
     A row is one line, unless `multiline` lets a quoted cell hold line breaks, as spreadsheets do.
     """
+    if path.is_dir() or path.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{path}: expected a list saved as a CSV or TSV file")
     lines = enumerate(read_lines(path, encoding, advice), 1)
     separator, columns = _find_header(path, lines, required, aliases or {})
     for number, line in _join_quoted(path, lines, separator) if multiline else lines:
@@ -105,26 +141,37 @@ def _column_name(cell: str) -> str:
     return "_".join(unicodedata.normalize("NFKC", cell).lower().replace("-", " ").split())
 
 
+def _distinct(names: Iterable[str]) -> list[str]:
+    """An empty or repeated name gets its column's number, so that no cell is lost."""
+    columns: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        while not name or name in columns:
+            name = f"{name} (column {number})".lstrip()
+        columns[name] = None
+    return list(columns)
+
+
 def _find_header(
     path: Path,
     lines: Iterator[tuple[int, str]],
     required: Collection[str],
     aliases: Mapping[str, str],
 ) -> tuple[str, list[str]]:
-    first = ""
+    first, known = "", {*required, *aliases.values()}
     for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
         first = first or line.strip()
         for separator in SEPARATORS:
-            names = [_column_name(cell) for cell in split_line(line, separator)]
-            columns = [aliases.get(name, name) for name in names]
-            if not set(required) <= set(columns):
+            written = split_line(line, separator)
+            names = [aliases.get(name, name) for name in map(_column_name, written)]
+            if not set(required) <= set(names):
                 continue
-            for name in (*required, *aliases.values()):
-                if columns.count(name) > 1:
+            for name in sorted(known):
+                if names.count(name) > 1:
                     raise InputError(f"{path}, line {number}: more than one column gives '{name}'")
-            while not columns[-1]:
-                columns.pop()
-            return separator, columns
+            while not written[-1]:
+                written.pop()
+            pairs = zip(names, written, strict=False)
+            return separator, _distinct(name if name in known else cell for name, cell in pairs)
     found = f"it starts with {first[:80]!r}" if first else "the file is empty"
     raise MissingHeaderError(
         f"{path}: expected a header with the columns {', '.join(required)}; {found}"

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nemo_ext.errors import InputError
-from nemo_ext.tables import MissingHeaderError, read_lines, read_table
+from nemo_ext.tables import MissingHeaderError, read_lines, read_objects, read_table
 from tests.support import write
 
 
@@ -77,3 +78,29 @@ def test_shift_jis_includes_the_windows_characters(tmp_path, name):
 def test_a_wrong_encoding_is_named(tmp_path, encoding, message):
     with pytest.raises(InputError, match=message):
         list(read_lines(write(tmp_path / "a", "雨", "cp932"), encoding))
+
+
+def test_other_columns_keep_their_names_and_none_is_lost(tmp_path):
+    [row] = rows(tmp_path, ",Student Name,PATH,Text,Note,Note\n1,Sato,a,雨,late,loud\n")
+    assert row.cells == {
+        **{"(column 1)": "1", "Student Name": "Sato", "path": "a", "text": "雨"},
+        **{"Note": "late", "Note (column 6)": "loud"},
+    }
+
+
+def test_an_endless_line_is_refused_without_being_read(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"a" * 10**6) * 10**4)  # 10 GB of text
+    with pytest.raises(InputError, match="line 1: longer than 4,000,000 characters"):
+        list(read_lines(tmp_path / "a.gz"))
+
+
+@pytest.mark.parametrize("content", [b"plain", gzip.compress(b"text")[:-9]], ids=["plain", "cut"])
+def test_a_damaged_gzip_file_is_named(tmp_path, content):
+    (tmp_path / "a.gz").write_bytes(content)
+    with pytest.raises(InputError, match=r"a\.gz: damaged gzip"):
+        list(read_lines(tmp_path / "a.gz"))
+
+
+def test_bottomless_json_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 1: expected one JSON object"):
+        list(read_objects(write(tmp_path / "a", '{"a":' * 100_000)))

@@ -31,7 +31,8 @@ def read(source: Path, others: int = 0) -> Iterator[Utterance | Rejection]:
 
 
 def _rows(folder: Path, table: str, split: str) -> Iterator[Utterance | Rejection]:
-    for row in read_table(folder / f"{table}.tsv", ("path", "sentence")):
+    aliases = {"client_id": "speaker"}
+    for row in read_table(folder / f"{table}.tsv", ("path", "sentence"), aliases=aliases):
         name = row.cells["path"]
         if row.surplus or not name or Path(name).name != name:
             yield Rejection(name, split, "malformed row", f"{table}.tsv, line {row.line}")
@@ -41,7 +42,7 @@ def _rows(folder: Path, table: str, split: str) -> Iterator[Utterance | Rejectio
             split=split,
             audio=AudioFile(folder / "clips" / name),
             text=row.cells["sentence"],
-            speaker=row.cells.get("client_id"),
+            speaker=row.cells.get("speaker"),
         )
 
 
