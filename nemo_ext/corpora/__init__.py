@@ -11,9 +11,11 @@ CORPORA = (
     "commonvoice",
     "csj",
     "fleurs",
+    "folder",
     "jsut",
     "kaldi",
     "kanjialive",
+    "lhotse",
     "list",
     "msr86k",
     "nemo",
@@ -26,9 +28,16 @@ CORPORA = (
     "tedxjp20h",
     "tofugu",
 )
+OWN_DATA = ("folder", "kaldi", "lhotse", "list", "nemo")
 MADE_ON_THE_SPOT = ("altered", "synthetic", "synthetic-words")  # they write their own source
 MAKING_VERSION = 1  # raise it when the same options would make those sound different
-_MODULES = {"list": "user_list", "nemo": "nemo_manifest", "synthetic-words": "synthetic_words"}
+_MODULES = {
+    "folder": "user_folder",
+    "lhotse": "lhotse_manifest",
+    "list": "user_list",
+    "nemo": "nemo_manifest",
+    "synthetic-words": "synthetic_words",
+}
 
 
 def reader(corpus: str) -> Reader:

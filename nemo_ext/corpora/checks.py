@@ -1,5 +1,7 @@
 """Which utterances are usable. This runs in worker processes, so it imports little."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +18,9 @@ MIN_SECONDS = 0.1
 # Fast speech reaches about 12 morae a second, and a character is rarely less than half a mora.
 MAX_CHARACTERS_PER_SECOND = 25
 _END_TOLERANCE_SECONDS = 0.5  # subtitle times often overhang the end of the audio a little
+# Ids name the members of our tars, and start the lines of `id<TAB>text` files.
+_UNUSABLE_ID = re.compile(r"[\x00-\x1f]|(?:^|[/\\])\.{0,2}(?:[/\\]|$)")
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")  # as Python reads a Shift-JIS file name
 _ROWS_PER_JOB = 200
 _MAX_ROWS_PER_JOB = 5000
 
@@ -54,25 +59,29 @@ def _check_job(rows: list[Utterance | Rejection]) -> list[Kept | Rejection]:
     return [row if isinstance(row, Rejection) else _check(row, measure(row.audio)) for row in rows]
 
 
-def _measure(audio: AudioFile) -> AudioInfo | AudioError:
+def _measure(audio: AudioFile) -> AudioInfo | tuple[str, str]:
+    """Or the reason and detail of its rejection."""
+    # Asked first, since opening a pipe or a device could wait for ever.
+    if not os.path.isfile(audio.path):  # noqa: PTH113 (Path.is_file raises on a long name)
+        return "missing audio", f"{audio.path}: no such file"
     try:
         return scan_audio(audio) or measure_audio(audio)
     except AudioError as error:
-        return error
+        return "corrupt audio", str(error)
 
 
-def _check(utterance: Utterance, info: AudioInfo | AudioError) -> Kept | Rejection:
+def _check(utterance: Utterance, info: AudioInfo | tuple[str, str]) -> Kept | Rejection:
     def reject(reason: str, detail: str = "") -> Rejection:
         return Rejection(utterance.id, utterance.split, reason, detail)
 
-    if isinstance(info, AudioError):
-        return reject(
-            "corrupt audio" if utterance.audio.path.is_file() else "missing audio", str(info)
-        )
+    if isinstance(info, tuple):
+        return reject(*info)
+    if _UNUSABLE_ID.search(utterance.id):
+        return reject("unusable id")
     end = info.seconds if utterance.end is None else utterance.end
     if not 0 <= utterance.start <= end <= info.seconds + _END_TOLERANCE_SECONDS:
         return reject("outside its recording", f"{utterance.start}-{end} s of {info.seconds:.2f} s")
-    if (utterance.channel or 0) >= info.n_channels:
+    if not 0 <= (utterance.channel or 0) < info.n_channels:
         return reject("missing channel", f"the recording has {info.n_channels}")
     seconds = min(end, info.seconds) - utterance.start
     if utterance.start:
@@ -87,4 +96,6 @@ def _check(utterance: Utterance, info: AudioInfo | AudioError) -> Kept | Rejecti
             "text too long for its audio", f"{n_characters} characters in {seconds:.2f} s"
         )
     line = json_line(to_cut(Clip(utterance, seconds), info))
+    if _NOT_UNICODE.search(line):
+        return reject("not Unicode", f"the text or the name of {utterance.audio.path}")
     return Kept(utterance.id, utterance.split, seconds, line)

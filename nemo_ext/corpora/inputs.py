@@ -13,7 +13,7 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, tree_state
 
 # These read files outside their source: listed audio, or labels found beside it.
-_READ_ELSEWHERE = ("jsut", "kaldi", "list", "msr86k", "nemo")
+_READ_ELSEWHERE = ("jsut", "kaldi", "lhotse", "list", "msr86k", "nemo")
 # Often a whole recipe's folder, whose logs change all the time. Its audio is watched row by row.
 _NOT_WALKED = "audio_root"
 

@@ -1,5 +1,6 @@
 """The user's own clips, from a Kaldi data folder."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -35,8 +36,9 @@ def read(
 
     Relative paths start at `audio_root`, by default `source`. Kaldi's start at the recipe's folder.
     """
+    folder = source.parent if source.name == "wav.scp" else source
     split = split_name(split, "option split")
-    yield from read_folder(source / "wav.scp", (audio_root or source).resolve(), split, encoding)
+    yield from read_folder(folder / "wav.scp", (audio_root or folder).resolve(), split, encoding)
 
 
 def read_folder(
@@ -56,7 +58,7 @@ def read_folder(
                 detail = f"not in {recordings.name}: {recording}" if recording else "only in text"
                 yield Rejection(id_, split, "no recording", detail)
             else:
-                audio = AudioFile(Path(path))
+                audio = AudioFile(Path(os.fsdecode(path)))
                 yield Utterance(id_, split, audio, text, speaker, None, start, end, channel)
         for (id_,) in database.execute(_WITHOUT_TEXT):
             yield Rejection(id_, split, "no text", "not in the file text")
@@ -75,7 +77,7 @@ def _load(database: sqlite3.Connection, recordings: Path, audio_root: Path, enco
     folder = recordings.parent
     database.executescript(_SCHEMA)
     for place, id_, value in _entries(recordings, encoding):
-        insert("recordings", place, id_, str(_recording(value, audio_root, place)))
+        insert("recordings", place, id_, os.fsencode(_recording(value, audio_root, place)))
     for place, id_, value in _entries(folder / "text", encoding):
         insert("texts", place, id_, value)
     if (folder / "utt2spk").exists():

@@ -1,6 +1,5 @@
 """The user's own clips, from a NeMo manifest: one JSON object per line."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,39 +15,31 @@ from nemo_ext.corpora.user_data import (
 )
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
-from nemo_ext.tables import read_lines
+from nemo_ext.tables import read_objects
 
 
 def read(
-    source: Path, split: str = "train", encoding: str = "utf-8"
+    source: Path, split: str = "train", encoding: str = "utf-8", audio_root: Path | None = None
 ) -> Iterator[Utterance | Rejection]:
-    """Each line has `audio_filepath` (from the manifest's folder) and `text`.
+    """Each line has `audio_filepath` and `text`.
 
     `offset`, `duration`, `id`, `speaker` and `split` are optional. A row with no `offset` is its
     whole file, whatever its `duration`: declared lengths are often rounded or wrong.
     """
     if source.is_dir():
         raise InputError(f"{source}: expected a NeMo manifest, which is one file; found a folder")
-    yield from by_recording(_rows(source, split_name(split, "option split"), encoding))
+    split = split_name(split, "option split")
+    yield from by_recording(_rows(source, audio_root or source.parent, split, encoding))
 
 
-def _rows(source: Path, split: str, encoding: str) -> Iterator[Utterance | Rejection]:
-    for number, line in enumerate(read_lines(source, encoding, ENCODING_ADVICE), 1):
-        if line.isspace():
-            continue
-        place = f"{source}, line {number}"
-        try:
-            row = json.loads(line)
-        except ValueError:
-            row = None
-        if not isinstance(row, dict):
-            raise InputError(f"{place}: expected one JSON object per line; found {line[:80]!r}")
+def _rows(source: Path, root: Path, split: str, encoding: str) -> Iterator[Utterance | Rejection]:
+    for number, row in read_objects(source, encoding, ENCODING_ADVICE):
         if _field(row, "audio_filepath") and all(
             isinstance(row.get(key), str) for key in ("audio_filepath", "text")
         ):
-            yield _utterance(row, source.parent, split, place)
+            yield _utterance(row, root, split, f"{source}, line {number}")
         else:
-            detail = f"expected the strings audio_filepath and text; found {line[:80]!r}"
+            detail = f"expected the strings audio_filepath and text; found {row!r:.80}"
             yield Rejection(f"{source.name}, line {number}", split, "malformed row", detail)
 
 

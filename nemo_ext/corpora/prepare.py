@@ -20,6 +20,7 @@ from nemo_ext.files import fingerprint, json_line, read_document, text_writer, w
 REPORT_VERSION = 1
 REPORT = "report.json"
 REJECTED = "rejected.jsonl"
+_MAX_SPLITS = 100  # each is an open file
 
 
 @dataclass
@@ -38,7 +39,7 @@ def prepare(
 ) -> dict[str, Any]:
     """Write `out/<split>.jsonl.gz`, the rejected rows, and last the report, which is returned."""
     options = parse_options(corpus, options or {})
-    old_splits = _splits_in(out)
+    old_manifests = _manifests_in(out)
     inputs = Inputs(corpus, source, out, options)
     rows = inputs.rows()
     if share := options.get("dev_share"):
@@ -51,9 +52,12 @@ def prepare(
         example = ""
         for result in track(_without_repeats(results), f"Preparing {corpus}"):
             tally = tallies[result.split]
+            if len(tallies) > _MAX_SPLITS:
+                raise InputError(f"{source}: over {_MAX_SPLITS} splits, such as '{result.split}'")
             if isinstance(result, Rejection):
                 tally.rejected[result.reason] += 1
-                rejected.write(json_line(asdict(result)))
+                # A file name that is not Unicode becomes JSON's own escapes.
+                rejected.write(json_line(asdict(result)).encode(errors="backslashreplace").decode())
                 example = example or f" ({result.id}: {result.reason}; {result.detail})"
                 continue
             if result.split not in manifests:
@@ -65,8 +69,8 @@ def prepare(
         if not manifests:
             raise InputError(f"{source}: no usable utterance{example}")
         # While the old report still names them, so that a kill cannot orphan them.
-        for split in old_splits - manifests.keys():
-            manifest_path(out, split).unlink(missing_ok=True)
+        for path in old_manifests - {manifest_path(out, split) for split in manifests}:
+            path.unlink()
         # From here the folder is in flux, and a folder without a report is unfinished.
         (out / REPORT).unlink(missing_ok=True)
 
@@ -76,6 +80,8 @@ def prepare(
     for split, summary in report["splits"].items():
         reasons = "".join(f", {count} {reason}" for reason, count in summary["rejected"].items())
         log.info(f"{corpus} {split}: kept {summary['kept']} ({summary['hours']:.2f} h){reasons}")
+    if report["rejected"]:
+        log.info(f"{out / REJECTED} lists the rows that were left out")
     return report
 
 
@@ -101,11 +107,19 @@ def _held_out(row: Utterance, share: float) -> Utterance:
     return replace(row, split="dev") if row.split == "train" and draw < share else row
 
 
-def _splits_in(folder: Path) -> set[str]:
-    report = read_report(folder)
-    if report and "splits" not in report:
+def _manifests_in(folder: Path) -> set[Path]:
+    """Those that the last preparation wrote, in a folder where nobody else's could be replaced."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, where a folder is to be written")
+    report, found = read_report(folder), set(folder.glob("*.jsonl.gz"))
+    if report and not isinstance(report.get("splits"), dict):
         raise InputError(f"{folder / REPORT} is another kind of report; choose another folder")
-    return set(report["splits"]) if report else set()
+    # A killed run leaves no report, but always its list of rejections, whole or partial.
+    if found and not report and not any(folder.glob(f"*{REJECTED}*")):
+        raise InputError(
+            f"{folder} holds {min(found).name}, which kikitori did not write; choose another folder"
+        )
+    return found & {manifest_path(folder, split) for split in report["splits"]} if report else set()
 
 
 def _summary(tallies: Iterable[_Tally]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nemo_ext.audio import AudioFile
 from nemo_ext.console import log
-from nemo_ext.corpora.subtitles import Cue, Subtitles, read_subtitles
+from nemo_ext.corpora.subtitles import read_cues
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.corpora.videos import exclusions, find_recordings, list_files, video_id
 from nemo_ext.errors import InputError
@@ -17,14 +17,6 @@ from nemo_ext.errors import InputError
 SPLIT = "train"
 
 _LANGUAGE_TAG = re.compile(r"\.([a-z]{2,3})(?:-[\w-]+)?$")
-_CREDIT = re.compile(
-    r"(?:翻訳者?|字幕|校正者?|文字起こし|書き起こし|Translator|Transcriber|Reviewer)\s*[:：].*"
-)
-_LANGUAGE_NOTE = re.compile(r"[(（][^()（）]{1,8}語で?[)）]")  # （英語） before a translation
-_ASIDE = re.compile(r"[(（][^()（）]*[)）]|[\[［][^\[\]［］]*[\]］]|【[^【】]*】")
-_BRACKET = re.compile(r"[()（）\[\]［］【】]")
-_MUSIC = re.compile("[♩♪♫♬]+[~～〜]*")
-_JAPANESE = re.compile("[ぁ-ゖァ-ヺ一-鿿ｦ-ﾝ]")
 
 
 def read(
@@ -68,38 +60,13 @@ def _read_talk(
     name: str, recording: Path | None, path: Path | None, reason: str | None
 ) -> Iterator[Utterance | Rejection]:
     talk = video_id(name) or name
-    subtitles = read_subtitles(path) if path else None
-    if not subtitles or not subtitles.cues:
+    cues = read_cues(path) if path else []
+    if not cues:
         yield Rejection(talk, SPLIT, reason or "no subtitles")
-        return
-    for cue in subtitles.cues:
+    for cue in cues:
         id_ = f"{talk}-{round(cue.start * 100):08d}-{round(cue.end * 100):08d}"
-        text = _spoken_text(cue)
-        problem = reason or _problem(subtitles, cue, text)
-        if problem or not recording:
-            yield Rejection(id_, SPLIT, problem or "missing audio", " ".join(cue.lines))
+        if (problem := reason or cue.problem) or not recording:
+            yield Rejection(id_, SPLIT, problem or "missing audio", cue.text)
         else:
-            yield Utterance(id_, SPLIT, AudioFile(recording), text, talk, talk, cue.start, cue.end)
-
-
-def _spoken_text(cue: Cue) -> str:
-    text, n_removed = " ".join(_CREDIT.sub("", line) for line in cue.lines), 1
-    while n_removed:  # asides nest
-        text, n_removed = _ASIDE.subn("", text)
-    return " ".join(_MUSIC.sub("", text).split())
-
-
-def _problem(subtitles: Subtitles, cue: Cue, text: str) -> str | None:
-    if subtitles.is_automatic:
-        return "automatic captions"
-    if not (subtitles.language or "ja").lower().startswith("ja"):
-        return "not Japanese"
-    if any(map(_LANGUAGE_NOTE.search, cue.lines)):
-        return "not Japanese"
-    if not any(map(str.isalnum, text)):
-        return "not speech"
-    if _BRACKET.search(text):
-        return "unclosed bracket"  # part of an aside that runs over several cues
-    if any(map(str.isalpha, text)) and not _JAPANESE.search(text):
-        return "not Japanese"
-    return None
+            audio = AudioFile(recording)
+            yield Utterance(id_, SPLIT, audio, cue.text, talk, talk, cue.start, cue.end)

@@ -19,8 +19,10 @@ ENCODING_ADVICE = (
     "or --encoding utf-16 for Excel's Unicode text."
 )
 
-_SECONDS = re.compile(r"((?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?) ?(?:s|sec|秒)?", re.IGNORECASE)
+_MAX_SECONDS = 1e9
+_SECONDS = re.compile(r"((?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?) ?(?:s|sec|秒)?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_NOT_A_PATH = re.compile("[\0\ud800-\udfff]|://")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -29,7 +31,7 @@ def split_name(value: str, place: str) -> str:
     name = unicodedata.normalize("NFKC", value).strip().lower()
     if not re.fullmatch(r"\w[\w-]{0,49}", name):
         raise InputError(
-            f"{place}: {value!r} cannot name a split; "
+            f"{place}: {value!r:.80} cannot name a split; "
             "use one word of letters, digits, - and _, such as train, dev or test"
         )
     return name
@@ -49,24 +51,29 @@ def parse_seconds(value: str, place: str) -> float:
     elif clock := _CLOCK.fullmatch(text):
         hours, minutes, rest = (float(part.replace(",", ".")) for part in clock.groups("0"))
         seconds = 3600 * hours + 60 * minutes + rest
-    if math.isinf(seconds):
-        raise InputError(f"{place}: {value!r} is not a time; write seconds (75.5) or 0:01:15.5")
+    if seconds > _MAX_SECONDS:
+        raise InputError(f"{place}: {value!r:.80} is not a time; write seconds (75.5) or 0:01:15.5")
     return round(seconds, 6)
 
 
 def audio_path(value: str, folder: Path, place: str) -> Path:
     """A path written on any system, from `folder` if it is relative."""
-    if "\0" in value or "://" in value or (os.name != "nt" and PureWindowsPath(value).drive):
+    if _NOT_A_PATH.search(value) or (os.name != "nt" and PureWindowsPath(value).drive):
         raise InputError(
-            f"{place}: {value!r} is not a path on this computer; write it relative to {folder}"
+            f"{place}: {value!r:.200} is not a path on this computer; write it relative to {folder}"
         )
-    return folder / value.replace("\\", "/")
+    value = value.replace("\\", "/")
+    # A Mac writes が in a file's name as two characters, and a spreadsheet as one.
+    others = {unicodedata.normalize(form, value) for form in ("NFC", "NFD")} - {value}
+    spellings = (folder / name for name in (value, *sorted(others)) if others)
+    return next(filter(os.path.exists, spellings), folder / value)
 
 
 def default_id(path: Path, folder: Path, start: float, end: float | None) -> str:
     """For a row that names none. The digest tells apart `a/001.wav` and `b/001.wav`."""
-    name = path.relative_to(folder) if path.is_relative_to(folder) else path
-    id_ = f"{path.stem}-{fingerprint(name.as_posix())}"
+    relative = path.relative_to(folder) if path.is_relative_to(folder) else path
+    stem, name = (unicodedata.normalize("NFC", s) for s in (path.stem, relative.as_posix()))
+    id_ = f"{stem}-{fingerprint(name)}"
     if start or end is not None:
         id_ += f"-{round(start * 1000):08d}-{'end' if end is None else f'{round(end * 1000):08d}'}"
     return id_

@@ -37,22 +37,27 @@ COLUMNS = {
     "end": "end_time end_(s) 終了 終了時間 終了時刻 終了(秒)",
     "duration": "duration_(s) 長さ 長さ(秒)",
 }
+_ACCENT = re.compile(r"(\d+)(?:\.0+)?")  # pandas saves 1 as 1.0 in a column with gaps
 _ALIASES = {alias: name for name, aliases in COLUMNS.items() for alias in aliases.split()}
 
 
 def read(
-    source: Path, split: str = "train", encoding: str = "utf-8"
+    source: Path, split: str = "train", encoding: str = "utf-8", audio_root: Path | None = None
 ) -> Iterator[Utterance | Rejection]:
-    """`source` has the columns `path` (from its folder) and `text`, and any other of `COLUMNS`.
+    """`source` has the columns `path` and `text`, and any other of `COLUMNS`.
 
     `split` is for rows that name none. `duration` counts only beside a `start` with no `end`.
     """
-    if source.is_dir() or source.suffix.lower() in (".xls", ".xlsx", ".ods", ".numbers"):
-        raise InputError(f"{source}: expected a list saved as a CSV or TSV file")
-    yield from by_recording(_rows(source, split_name(split, "option split"), encoding))
+    if source.is_dir():
+        raise InputError(
+            f"{source} is a folder. Name a CSV or TSV list, or for recordings with their "
+            "transcripts beside them use the kind 'folder' in place of 'list'."
+        )
+    split = split_name(split, "option split")
+    yield from by_recording(_rows(source, audio_root or source.parent, split, encoding))
 
 
-def _rows(source: Path, split: str, encoding: str) -> Iterator[Utterance | Rejection]:
+def _rows(source: Path, root: Path, split: str, encoding: str) -> Iterator[Utterance | Rejection]:
     table = read_table(
         source,
         ("path", "text"),
@@ -63,20 +68,20 @@ def _rows(source: Path, split: str, encoding: str) -> Iterator[Utterance | Rejec
     )
     for index, row in enumerate(table):
         # Said aloud, or a misspelt `start` would silently turn segments into whole files.
-        if index == 0 and (unused := [name for name in row.cells if name and name not in COLUMNS]):
+        if index == 0 and (unused := [name for name in row.cells if name not in COLUMNS]):
             log.warning(
                 f"{source}: ignoring the columns {', '.join(unused)}; "
                 f"the known ones are {', '.join(COLUMNS)}"
             )
-        yield _utterance(source, row, split)
+        yield _utterance(source, root, row, split)
 
 
-def _utterance(source: Path, row: Row, split: str) -> Utterance | Rejection:
+def _utterance(source: Path, root: Path, row: Row, split: str) -> Utterance | Rejection:
     cells, place = row.cells, f"{source}, line {row.line}"
     if row.surplus or not cells["path"]:
         detail = "more cells than columns; quote the text" if row.surplus else "no path"
         return Rejection(f"{source.name}, line {row.line}", split, "malformed row", detail)
-    path = audio_path(cells["path"], source.parent, place)
+    path = audio_path(cells["path"], root, place)
     start = parse_seconds(cells["start"], place) if cells.get("start") else 0.0
     end = parse_seconds(cells["end"], place) if cells.get("end") else None
     if end is None and cells.get("start") and cells.get("duration"):
@@ -86,7 +91,7 @@ def _utterance(source: Path, row: Row, split: str) -> Utterance | Rejection:
     except ValueError as error:
         return Rejection(f"{source.name}, line {row.line}", split, "malformed reading", str(error))
     return Utterance(
-        id=cells.get("id") or default_id(path, source.parent, start, end),
+        id=cells.get("id") or default_id(path, root, start, end),
         split=split_name(cells.get("split") or split, place),
         audio=AudioFile(path),
         text=cells["text"].replace("\n", " "),
@@ -106,7 +111,7 @@ def _pronunciation(cells: Mapping[str, str]) -> dict[str, Any]:
     if cells.get("reading"):
         custom["reading"] = to_katakana(unicodedata.normalize("NFKC", cells["reading"]))
     if cells.get("accent"):
-        custom["accents"] = [int(number) for number in re.findall(r"\d+", cells["accent"])]
+        custom["accents"] = list(map(int, _ACCENT.findall(cells["accent"])))
         if not custom["accents"]:
             raise ValueError(f"the accent {cells['accent']!r} is not the number of a mora")
     return custom

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection
-from glob import iglob
 from importlib.resources import files
 from pathlib import Path
 
+from nemo_ext.corpora.walk import files_under
 from nemo_ext.errors import InputError
 
 VIDEO_ID = "[A-Za-z0-9_-]{11}"
 
 # Where a recording is there twice, the first of these is taken: lossless, then audio, then video.
-_MEDIA = (
+MEDIA = (
     *(".wav", ".flac", ".aif", ".aiff", ".sph"),
     *(".opus", ".m4a", ".aac", ".ogg", ".oga", ".mp3", ".mka", ".weba", ".wma"),
+    *(".3gp", ".amr", ".caf"),
     *(".webm", ".mp4", ".mkv", ".mov", ".m4v", ".avi", ".flv", ".wmv", ".mpg", ".mpeg", ".ts"),
 )
 _ID_IN_TEXT = re.compile(
@@ -46,11 +47,8 @@ def exclusions(exclude: Collection[str], keep_test_talks: bool) -> dict[str, str
 
 def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """At any depth. Recordings are matched by name, so no two files may share one."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
     found: dict[str, Path] = {}
-    names = iglob("**", root_dir=folder, recursive=True)  # noqa: PTH207 (rglob skips linked folders)
-    for path in sorted(folder / name for name in names if Path(name).suffix.lower() in suffixes):
+    for path in sorted(path for path in files_under(folder) if path.suffix.lower() in suffixes):
         if found.setdefault(path.name, path) != path:
             raise InputError(f"{found[path.name]} and {path} have one name; keep one of them")
     return list(found.values())
@@ -58,5 +56,5 @@ def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 def find_recordings(folder: Path) -> dict[str, Path]:
     """Audio and video files by stem."""
-    paths = sorted(list_files(folder, _MEDIA), key=lambda path: _MEDIA.index(path.suffix.lower()))
+    paths = sorted(list_files(folder, MEDIA), key=lambda path: MEDIA.index(path.suffix.lower()))
     return {path.stem: path for path in reversed(paths)}

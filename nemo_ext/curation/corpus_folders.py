@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nemo_ext.corpora import MADE_ON_THE_SPOT
+from nemo_ext.corpora import MADE_ON_THE_SPOT, OWN_DATA
 from nemo_ext.corpora.prepare import is_current, manifest_path, prepare, read_report
 from nemo_ext.errors import InputError
 from nemo_ext.files import locked
 from nemo_ext.settings import Corpus
 from nemo_ext.sources.catalogue import source_of
+
+_HOW_TO_SPLIT = (
+    ". Give a list a `split` column, or put recordings in folders named train, dev and test."
+)
 
 
 class CorpusFolders:
@@ -49,7 +53,8 @@ class CorpusFolders:
         folder = self.prepared(name)
         if not manifest_path(folder, split).exists():
             splits = sorted(path.name.partition(".")[0] for path in folder.glob("*.jsonl.gz"))
-            raise InputError(f"{folder} has no split '{split}'; it has {', '.join(splits)}")
+            advice = _HOW_TO_SPLIT if self.kind(name) in OWN_DATA else ""
+            raise InputError(f"{folder} has no split '{split}'; it has {', '.join(splits)}{advice}")
         return manifest_path(folder, split)
 
     def _folder(self, name: str) -> Path:

@@ -6,13 +6,12 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from nemo_ext.corpora import OWN_DATA
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.settings import Overlap
 from nemo_ext.text.morae import lengthen_vowels, split_morae
 from nemo_ext.text.normalize import normalize_for_scoring
 
-# In a user's own files, two lists may well both count their clips from 1.
-_OWN_KINDS = ("kaldi", "list", "nemo")
 _NOT_KANA = re.compile("[^ァ-ヴー]")
 
 
@@ -36,7 +35,7 @@ class HeldOut:
 
 
 def _keys(clip: Clip, kind: str) -> Iterator[tuple[Overlap, Hashable]]:
-    utterance, family = clip.utterance, "own" if kind in _OWN_KINDS else kind
+    utterance, family = clip.utterance, "own" if kind in OWN_DATA else kind
     if source := utterance.custom.get("made_from"):
         start, seconds, channel = source["span"]
         custom = {"morae": source["morae"]}
@@ -44,7 +43,8 @@ def _keys(clip: Clip, kind: str) -> Iterator[tuple[Overlap, Hashable]]:
         yield from _keys(Clip(original, seconds, source["checksum"]), source["corpus"])
     recording = clip.checksum or utterance.audio
     yield "clip", (recording, round(utterance.start, 2), round(clip.seconds, 2), utterance.channel)
-    if family != "own":  # a new release may encode the same clip anew
+    # A new release may encode the same clip anew, but two of a user's lists may both count from 1.
+    if family != "own":
         yield "clip", (family, utterance.id)
     yield "talk", recording
     if utterance.talk:  # video ids mean the same in every corpus

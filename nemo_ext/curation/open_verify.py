@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from nemo_ext.audio import CHECKSUM_DIGITS, AudioFile, open_bytes
 from nemo_ext.console import describe, track
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.corpora.prepare import manifest_path, read_report
+from nemo_ext.corpora.walk import files_under
 from nemo_ext.curation.open_rows import Disclosure, WithheldDigest, audio_root, composed
 from nemo_ext.files import read_json_lines
 
@@ -93,7 +94,8 @@ class LocalAudio:
     def __init__(self, folders: Sequence[Path]) -> None:
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE files (name, path)")
-        files = ((os.fsencode(composed(p.name)), os.fsencode(p)) for p in _walk(folders))
+        paths = (path for folder in folders for path in files_under(folder.absolute()))
+        files = ((os.fsencode(composed(path.name)), os.fsencode(path)) for path in paths)
         self._database.executemany("INSERT INTO files VALUES (?, ?)", files)
         self._database.execute("CREATE INDEX by_name ON files (name)")
         self._checksum = lru_cache(maxsize=64)(_checksum)  # segments share their recording
@@ -130,21 +132,6 @@ class LocalAudio:
             checksum = _checksum(AudioFile(Path(os.fsdecode(path))))
             database.execute("INSERT OR IGNORE INTO checksums VALUES (?)", (checksum,))
         return database
-
-
-def _walk(folders: Iterable[Path]) -> Iterator[Path]:
-    """Through links too, since corpora are often linked into place, but no folder twice."""
-    pending, seen = [folder.absolute() for folder in folders], set()
-    while pending:
-        folder = pending.pop()
-        if (real := folder.resolve()) not in seen:
-            seen.add(real)
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    if entry.is_dir():
-                        pending.append(Path(entry))
-                    elif entry.is_file():
-                        yield Path(entry)
 
 
 def _checksum(audio: AudioFile) -> str:

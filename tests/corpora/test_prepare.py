@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
@@ -68,7 +69,13 @@ def test_bad_rows_are_skipped_counted_and_listed(tmp_path):
         path.write_bytes(content)
     write(tmp_path / "empty.mp3", "")
     soundfile.write(tmp_path / "nan.wav", np.full(16_000, np.nan), 16_000, "FLOAT")
+    os.mkfifo(tmp_path / "pipe.wav")
     rows = {
+        "pipe,pipe.wav,雨": "missing audio",
+        f"endless,{'a' * 5000}.wav,雨": "missing audio",
+        "../up,good.wav,雨": "unusable id",
+        "/root,good.wav,雨": "unusable id",
+        "a\tb,good.wav,雨": "unusable id",
         "good,good.wav,雨": "repeated id",
         "flac,holed.flac,雨": "corrupt audio",
         "mp3,holed.mp3,雨": "corrupt audio",
@@ -93,6 +100,23 @@ def test_a_run_that_keeps_nothing_says_why_and_spares_the_last(clips, tmp_path):
     with pytest.raises(InputError, match=r"no usable utterance.*missing audio"):
         prepare("list", write(clips, "path,text\ngone.wav,雨"), tmp_path / "out")
     assert contents(tmp_path / "out") == before
+
+
+def test_manifests_that_we_did_not_write_are_never_replaced(clips, tmp_path):
+    theirs = write(tmp_path / "out" / "train.jsonl.gz", "theirs")
+    with pytest.raises(InputError, match="which kikitori did not write"):
+        prepare("list", clips, theirs.parent)
+    write(theirs.with_name("report.json"), '{"format_version": 1, "splits": {"../out/train": {}}}')
+    (tmp_path / "other").mkdir()
+    theirs.with_name("report.json").rename(tmp_path / "other" / "report.json")
+    prepare("list", clips, tmp_path / "other")
+    assert theirs.read_text() == "theirs"
+
+
+def test_a_column_of_ids_is_not_taken_for_splits(clips, tmp_path):
+    write(clips, "path,text,split\n" + "".join(f"wav/a.wav,雨,{n}\n" for n in range(101)))
+    with pytest.raises(InputError, match="over 100 splits"):
+        prepare("list", clips, tmp_path / "out")
 
 
 def test_a_missing_source_is_named(tmp_path):

@@ -96,3 +96,21 @@ def test_nothing_is_dropped_silently(tmp_path, monkeypatch):
 def test_a_workbook_is_refused(tmp_path):
     with pytest.raises(InputError, match="saved as a CSV or TSV"):
         list(user_list.read(tmp_path / "list.xlsx"))
+
+
+def test_a_name_is_found_however_a_mac_spelt_it(tmp_path):
+    write_tone(tmp_path / "wav" / "か\u3099く.wav")
+    source = write(tmp_path / "list.csv", "path,text\nがく.wav,学")
+    [id_] = prepared("list", source, tmp_path / "out", audio_root=tmp_path / "wav").texts("train")
+    assert id_.startswith("がく-")
+
+
+@pytest.mark.parametrize(("cell", "accents"), [("1.0", [1]), ("0/2", [0, 2]), ("２型", [2])])
+def test_accents_as_tools_save_them(tmp_path, cell, accents):
+    assert rows(tmp_path, f"path,text,accent\na.wav,箸,{cell}")[0].custom == {"accents": accents}
+
+
+@pytest.mark.parametrize("tail", ["", "x"])
+def test_a_time_of_a_million_digits_is_refused(tmp_path, tail):
+    with pytest.raises(InputError, match=r"line 2: .{80} is not a time"):
+        rows(tmp_path, f"path,text,start\na.wav,雨,{'1' * 10**6}{tail}")
