@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from nemo_ext.audio import AudioFile
 from nemo_ext.corpora.user_data import audio_path, by_recording, split_name
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
+from nemo_ext.sources.strangers import validated
 from nemo_ext.tables import read_objects
 
 _ROUNDING_SECONDS = 0.001
@@ -54,6 +55,9 @@ class _Cut(_Model):
     supervisions: list[_Supervision] = []
 
 
+_CUT = TypeAdapter(_Cut)
+
+
 def read(
     source: Path, split: str = "train", audio_root: Path | None = None
 ) -> Iterator[Utterance | Rejection]:
@@ -80,14 +84,8 @@ def _parse(row: dict[str, Any], place: str) -> _Cut:
             f"{place}: expected cuts. To make them from recordings and supervisions, run: "
             "lhotse cut simple -r RECORDINGS -s SUPERVISIONS cuts.jsonl.gz"
         )
-    try:
-        return _Cut.model_validate(row)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(
-            f"{place}: expected a cut of audio files, with no command, URL, mix or perturbation; "
-            f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-        ) from None
+    expected = "expected a cut of audio files, with no command, URL, mix or perturbation"
+    return validated(_CUT, row, f"{place}: {expected}")
 
 
 def _utterance(

@@ -9,7 +9,7 @@ import httpx
 
 from nemo_ext.console import Progress, log
 from nemo_ext.errors import InputError
-from nemo_ext.files import locked, sha256
+from nemo_ext.files import locked, require_space, sha256
 from nemo_ext.sources.catalogue import Download, File, source_of
 from nemo_ext.sources.receipts import (
     RECEIPTS,
@@ -19,7 +19,7 @@ from nemo_ext.sources.receipts import (
     verify_download,
     write_receipts,
 )
-from nemo_ext.sources.transfer import Transfer, bytes_received, open_client, require_space
+from nemo_ext.sources.transfer import Transfer, bytes_received, open_client
 from nemo_ext.sources.unpack import unpacked
 
 __all__ = ["download", "verify_download"]
@@ -80,7 +80,7 @@ class _Job:
 
     def run(self, files: list[File], title: str) -> None:
         pending = [file for file in files if not self._is_done(file)]
-        require_space(self._out, sum(map(self._bytes_to_come, pending)))
+        require_space(self._out, sum(map(self._bytes_to_come, pending)), "the download")
         with (
             Progress(title, len(files), len(files) - len(pending)) as progress,
             open_client() as client,

@@ -4,9 +4,12 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from nemo_ext.console import track
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document, sha256, write_document
+from nemo_ext.sources.strangers import InnerPath, validated
 
 RECEIPTS = "download.json"
 RECEIPTS_VERSION = 1
@@ -18,7 +21,7 @@ class Receipt:
     url: str  # the catalogue's, even if a mirror served the file
     n_bytes: int
     sha256: str
-    unpacked_to: str | None = None
+    unpacked_to: InnerPath | None = None
     unpacked_sha256: str | None = None
 
 
@@ -27,11 +30,9 @@ def read_receipts(out: Path) -> dict[str, Receipt]:
     path = out / RECEIPTS
     if not path.exists():
         return {}
-    document = read_document(path, RECEIPTS_VERSION)
-    try:
-        return {name: Receipt(**fields) for name, fields in document["files"].items()}
-    except (AttributeError, KeyError, TypeError) as error:
-        raise InputError(f"{path}: not a record of downloads ({error!r})") from None
+    files = read_document(path, RECEIPTS_VERSION).get("files")
+    shape = TypeAdapter(dict[InnerPath, Receipt])
+    return validated(shape, files, f"{path}: not a record of downloads")
 
 
 def write_receipts(out: Path, receipts: dict[str, Receipt]) -> None:
@@ -67,7 +68,7 @@ def verify_download(out: Path) -> int:
 def _fault(out: Path, name: str, receipt: Receipt) -> str | None:
     # Once an archive is unpacked only its folder matters: the archive may be deleted.
     name = receipt.unpacked_to or name
-    if not (out / name).exists():
+    if not (Path.is_dir if receipt.unpacked_to else Path.is_file)(out / name):
         return f"{name} is missing"
     digest = folder_sha256 if receipt.unpacked_to else sha256
     expected = receipt.unpacked_sha256 or receipt.sha256

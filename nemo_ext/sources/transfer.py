@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
@@ -14,9 +13,10 @@ import httpx
 
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
-from nemo_ext.files import sha256
+from nemo_ext.files import require_space, sha256
 
 RETRY_SECONDS: tuple[float, ...] = (1, 2, 4, 8, 16, 32)
+MAX_FILE_BYTES = 20 * 10**9
 _MAX_RETRY_AFTER_SECONDS = 300
 _CHUNK_BYTES = 1 << 16
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -45,15 +45,6 @@ def bytes_received(path: Path) -> int:
     """How much of `path` an unfinished transfer has left on disk."""
     partial = _partial(path)
     return partial.stat().st_size if partial.exists() else 0
-
-
-def require_space(folder: Path, n_bytes: int) -> None:
-    free = shutil.disk_usage(folder).free
-    if n_bytes > free:
-        raise InputError(
-            f"{folder}: the download needs about {n_bytes / 1e6:,.0f} MB more, "
-            f"and {free / 1e6:,.0f} MB are free"
-        )
 
 
 def _partial(path: Path) -> Path:
@@ -141,11 +132,14 @@ class Transfer:
 
     def _append(self, chunks: Iterable[bytes], total: int) -> None:
         """`total` is the length of the whole file, or 0 if the server does not say."""
-        require_space(self.path.parent, total - bytes_received(self.path))
+        require_space(self.path.parent, total - bytes_received(self.path), "the download")
         with _partial(self.path).open("ab") as file:
             for chunk in chunks:
                 if self.stop.is_set():
                     raise CancelledError
+                if max(total, file.tell()) > MAX_FILE_BYTES:
+                    self._discard()
+                    raise InputError(f"{self.url}: the reply is larger than any corpus's file")
                 file.write(chunk)
                 file.flush()
                 self.on_bytes(len(chunk))

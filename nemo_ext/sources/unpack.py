@@ -10,11 +10,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import IO
+from typing import IO, Self
 
 from nemo_ext.errors import InputError
 
+# Audio hardly compresses, and a lexicon about ten times.
+_MAX_EXPANSION, _SPARE_BYTES = 100, 10**7
+_BYTES_PER_MEMBER = 4096  # what even an empty file takes on disk
+_MAX_HEADER_BYTES = 2**16
 _DAMAGE = (
+    RecursionError,  # `tarfile` follows a chain of extended headers by recursion
+    ValueError,
     EOFError,
     gzip.BadGzipFile,
     lzma.LZMAError,
@@ -22,6 +28,8 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
+
+_Member = tuple[str, int, IO[bytes] | None]  # name, size, and content unless it is a folder
 
 
 @contextmanager
@@ -47,12 +55,17 @@ def unpacked(archive: Path, target: Path, keep: Sequence[str] = ("*",)) -> Itera
 
 def _extract(archive: Path, folder: Path, keep: Sequence[str]) -> None:
     members = _zip_members if archive.suffix == ".zip" else _tar_members
+    folder, room = folder.resolve(), _SPARE_BYTES + _MAX_EXPANSION * archive.stat().st_size
     try:
-        for name, content in members(archive):
+        for name, n_bytes, content in members(archive):
+            # Neither library reads past the size that a member declares.
+            if (room := room - n_bytes - _BYTES_PER_MEMBER) < 0:
+                raise InputError(f"{archive}: would unpack to over {_MAX_EXPANSION} times its size")
             path = (folder / name).resolve()
-            if not path.is_relative_to(folder.resolve()):
+            if not path.is_relative_to(folder):
                 raise InputError(f"{archive}: {name!r} would be written outside its folder")
-            if not name.startswith("__MACOSX/") and any(fnmatchcase(name, like) for like in keep):
+            is_wanted = any(fnmatchcase(name, like) for like in keep)
+            if content and is_wanted and not name.startswith("__MACOSX/"):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("wb") as file:
                     shutil.copyfileobj(content, file)
@@ -60,18 +73,37 @@ def _extract(archive: Path, folder: Path, keep: Sequence[str]) -> None:
         raise InputError(f"{archive}: damaged archive ({error})") from None
 
 
-def _zip_members(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:
+def _zip_members(archive: Path) -> Iterator[_Member]:
     with zipfile.ZipFile(archive) as members:
         for member in members.infolist():
-            if not member.is_dir():
-                with members.open(member) as content:
-                    yield member.filename, content
+            if not is_plain(member):
+                raise InputError(f"{archive}: {member.filename!r} is encrypted, or not deflated")
+            with members.open(member) as content:
+                yield member.filename, member.file_size, None if member.is_dir() else content
 
 
-def _tar_members(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(archive, encoding="utf-8") as members:
+def is_plain(member: zipfile.ZipInfo) -> bool:
+    """`zipfile` expands bzip2 and LZMA in memory, whatever size the member declares."""
+    is_encrypted = member.flag_bits & 1
+    return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not is_encrypted
+
+
+class _Header(tarfile.TarInfo):
+    """`tarfile` reads a long name or an extended header whole, before it yields the member."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        header = super().frombuf(buf, encoding, errors)
+        if header.size > _MAX_HEADER_BYTES and not header.isfile():
+            raise ValueError(f"a header of {header.size:,} bytes")
+        return header
+
+
+def _tar_members(archive: Path) -> Iterator[_Member]:
+    with tarfile.open(archive, encoding="utf-8", tarinfo=_Header) as members:
         for member in members:
-            if member.isfile() and (content := members.extractfile(member)):
-                yield member.name, content
-            elif not member.isdir():
+            if not (member.isfile() or member.isdir()):
                 raise InputError(f"{archive}: {member.name!r} is a link or a device, not a file")
+            if member.size < 0:
+                raise ValueError(f"{member.name!r} has a negative size")
+            yield member.name, member.size, members.extractfile(member)

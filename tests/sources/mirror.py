@@ -63,7 +63,7 @@ def archive(name, members):
     """The bytes of an archive of the kind that `name` ends in."""
     buffer, kind = io.BytesIO(), name.rpartition(".")[2]
     if kind == "zip":
-        with zipfile.ZipFile(buffer, "w") as packed:
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as packed:
             for member, content in members.items():
                 packed.writestr(member, content)
     else:

@@ -13,6 +13,7 @@ import pytest
 from nemo_ext.audio import open_bytes
 from nemo_ext.corpora import CORPORA, reader
 from nemo_ext.errors import InputError
+from nemo_ext.files import write_document
 from nemo_ext.sources.catalogue import SOURCES, Download, File
 from nemo_ext.sources.download import CONNECTIONS, download, verify_download
 from nemo_ext.sources.transfer import bytes_received
@@ -220,9 +221,26 @@ def test_a_folder_of_the_users_is_left_alone(offer, tmp_path):
     assert visible(tmp_path / "a") == ["mine"]
 
 
+def test_an_endless_reply_is_cut_off(offer, monkeypatch, tmp_path):
+    monkeypatch.setattr("nemo_ext.sources.transfer.MAX_FILE_BYTES", 2 * CHUNK)
+    with pytest.raises(InputError, match="larger than any corpus's file"):
+        offer()()
+    assert bytes_received(tmp_path / "a.tar") == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "change"), [("../a", {}), ("a", {"unpacked_to": "/"}), ("a", {"unpacked_to": 5})]
+)
+def test_a_strangers_receipts_cannot_point_outside(tmp_path, name, change):
+    receipt = {"url": "", "n_bytes": 0, "sha256": "", **change}
+    write_document(tmp_path / "download.json", 1, {"files": {name: receipt}})
+    with pytest.raises(InputError, match="not a record of downloads"):
+        verify_download(tmp_path)
+
+
 def test_space_is_checked_before_the_first_request(mirror, free_space, tmp_path):
     free_space.free = 10**12
-    with pytest.raises(InputError, match="needs about 2,334,720 MB"):
+    with pytest.raises(InputError, match=r"about 2334\.72 GB are needed"):
         reazonspeech(mirror, tmp_path, "all")
     assert mirror.requests == []
 

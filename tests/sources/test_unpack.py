@@ -1,5 +1,6 @@
 import random
 import tarfile
+import zipfile
 
 import pytest
 
@@ -66,3 +67,28 @@ def test_what_a_killed_run_left_is_not_mixed_in(tmp_path):
 def test_another_layout_is_reported(tmp_path):
     with pytest.raises(InputError, match=r"expected files like \*\.wav"):
         unpack(saved(tmp_path, "a.zip", {"a.mp3": b"x"}), ["*.wav"])
+
+
+@every_kind
+def test_an_archive_that_expands_without_bound_is_refused(tmp_path, name, monkeypatch):
+    monkeypatch.setattr("nemo_ext.sources.unpack._SPARE_BYTES", 0)
+    path = saved(tmp_path, name, {"unwanted": bytes(10**6), "a.wav": b"x"})
+    with pytest.raises(InputError, match="over 100 times its size"):
+        unpack(path, ["*.wav"])
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("size", "n_headers"), [(10**9, 1), (0, 2000)])
+def test_endless_tar_headers_are_refused(tmp_path, size, n_headers):
+    header = tarfile.TarInfo("a")
+    header.type, header.size = tarfile.XHDTYPE, size
+    (tmp_path / "a.tar").write_bytes(header.tobuf(tarfile.USTAR_FORMAT) * n_headers)
+    with pytest.raises(InputError, match=r"damaged archive \((a header of|maximum recursion)"):
+        unpack(tmp_path / "a.tar")
+
+
+def test_a_zip_that_would_be_expanded_in_memory_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as packed:
+        packed.writestr("a", b"x")
+    with pytest.raises(InputError, match="not deflated"):
+        unpack(tmp_path / "a.zip")

@@ -1,0 +1,33 @@
+"""Check the JSON that comes in other people's folders."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, TypeAdapter, ValidationError
+
+from nemo_ext.errors import InputError
+
+T = TypeVar("T")
+
+
+def is_inside(path: str) -> bool:
+    """Whether a path stays in the folder that it starts from."""
+    return not (path.startswith("/") or ".." in PurePosixPath(path).parts or "\0" in path)
+
+
+def _inside(path: str) -> str:
+    if not is_inside(path):
+        raise ValueError("the path leaves its folder")
+    return path
+
+
+InnerPath = Annotated[str, AfterValidator(_inside)]
+
+
+def validated(shape: TypeAdapter[T], found: Any, complaint: str) -> T:
+    try:
+        return shape.validate_python(found)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{complaint} ({place:.200}: {fault['msg']})") from None
