@@ -7,8 +7,9 @@ what another run reads, and a changed setting rebuilds only what depends on it.
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from functools import cache, cached_property
-from itertools import islice, repeat
+from itertools import islice, repeat, tee
 from pathlib import Path
+from typing import Any
 
 from nemo_ext.console import log
 from nemo_ext.corpora.cuts import Clip, read_clips, read_cuts
@@ -124,8 +125,7 @@ class Datasets:
             teacher.transcribe(manifest, dataset.limit)  # outside the lock: every process helps
         with locked(folder):
             if not (selection := Selection.open(folder)):
-                heard = teacher.hypotheses(manifest, dataset.limit) if teacher else repeat(None)
-                rows = zip(islice(read_cuts(manifest), dataset.limit), heard, strict=bool(teacher))
+                rows = _with_hypotheses(islice(read_cuts(manifest), dataset.limit), teacher)
                 kind = self.corpora.kind(corpus)
                 selection = select(rows, kind, rule, self._held_out, folder, about)
                 log.info(f"{name} {dataset.split}: {_summary(selection)}")
@@ -141,6 +141,15 @@ class Datasets:
             return write_shards(
                 read_clips(selection.manifest(part)), summary["hours"], folder, config
             )
+
+
+def _with_hypotheses(
+    cuts: Iterator[tuple[Clip, dict[str, Any]]], teacher: Teacher | None
+) -> Iterator[tuple[tuple[Clip, dict[str, Any]], str | None]]:
+    if teacher is None:
+        return zip(cuts, repeat(None))
+    cuts, ahead = tee(cuts)  # by one of the teacher's chunks at most
+    return zip(cuts, teacher.hypotheses(clip for clip, _ in ahead), strict=True)
 
 
 def _summary(selection: Selection) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_folder, sha256, write_text
+from nemo_ext.sources.strangers import is_inside
+from nemo_ext.tables import read_lines
 
 CHECKSUMS = "SHA256SUMS"
 
@@ -21,9 +23,9 @@ def files_in(folder: Path) -> list[str]:
 def read_checksums(folder: Path) -> dict[str, str]:
     """By path under `folder`."""
     path, checksums = folder / CHECKSUMS, {}
-    for number, line in enumerate(path.read_text("utf-8", "replace").splitlines(), 1):
-        entry = _LINE.fullmatch(line)
-        if not entry or Path(entry[2]).is_absolute() or ".." in Path(entry[2]).parts:
+    for number, line in enumerate(read_lines(path), 1):
+        entry = _LINE.fullmatch(line.removesuffix("\n"))
+        if not entry or not is_inside(entry[2]):
             raise InputError(f"{path}, line {number}: expected a SHA-256 and a path in its folder")
         checksums[entry[2]] = entry[1]
     return checksums

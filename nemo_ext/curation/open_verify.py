@@ -7,17 +7,74 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, TypeAdapter
 
 from nemo_ext.audio import CHECKSUM_DIGITS, AudioFile, open_bytes
 from nemo_ext.console import describe, track
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.corpora.prepare import manifest_path, read_report
 from nemo_ext.corpora.walk import files_under
+from nemo_ext.curation.open_manifests import INDEX, OPEN_VERSION
 from nemo_ext.curation.open_rows import Disclosure, WithheldDigest, audio_root, composed
-from nemo_ext.files import read_json_lines
+from nemo_ext.errors import InputError
+from nemo_ext.files import read_document
+from nemo_ext.sources.strangers import InnerPath, validated
+from nemo_ext.tables import read_objects
 
 _FROM_CURATION = {"band", "teacher_cer"}  # a prepared corpus has neither
+_MAX_CLIP_BYTES = 10**8  # a tar's member is read whole
+
+
+class _Set(BaseModel):
+    corpus: InnerPath
+    kind: str
+    split: InnerPath
+    clips: int
+    is_whole_split: bool
+    withheld_sha256: str | None
+
+
+class _Corpus(BaseModel):
+    published: Disclosure
+
+
+class _Index(BaseModel):
+    corpora: dict[str, _Corpus]
+    sets: dict[InnerPath, _Set]
+
+
+class _Row(BaseModel, extra="allow"):
+    """The fields that are looked up. The others are only compared."""
+
+    id: str = Field("", min_length=1)
+    audio: str = Field("", min_length=1)
+    audio_checksum: str = Field("", min_length=1)
+    tar_span: (
+        tuple[
+            Annotated[int, Field(ge=0, lt=2**63)], Annotated[int, Field(ge=0, le=_MAX_CLIP_BYTES)]
+        ]
+        | None
+    ) = None
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    """The part of `manifests.json` that the checks need, whoever wrote it."""
+    path = folder / INDEX
+    complaint = f"{path}: not an index of open manifests"
+    index = validated(TypeAdapter(_Index), read_document(path, OPEN_VERSION), complaint)
+    for name, entry in index.sets.items():
+        if entry.kind not in index.corpora or not (folder / f"{name}.jsonl").is_file():
+            raise InputError(f"{complaint} (the set {name!r:.200} lacks its rows or its corpus)")
+    return index.model_dump()
+
+
+def _rows(path: Path, title: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    shape = TypeAdapter(_Row)
+    for number, row in track(read_objects(path), f"{title} {path.stem}"):
+        checked = validated(shape, row, f"{path}, line {number}: not a clip")
+        yield number, row | ({"tar_span": list(checked.tar_span)} if checked.tar_span else {})
 
 
 def manifest_faults(
@@ -31,7 +88,7 @@ def manifest_faults(
     digest, has_every_clip = WithheldDigest(), True
     local = _load(manifest, disclosure)
     try:
-        for number, row in enumerate(track(read_json_lines(rows), f"Comparing {rows.stem}"), 1):
+        for number, row in _rows(rows, "Comparing"):
             query = "SELECT rowid, clip FROM clips WHERE key = ? ORDER BY rowid LIMIT 1"
             if not (found := local.execute(query, (_key(row),)).fetchone()):
                 has_every_clip = False
@@ -104,7 +161,7 @@ class LocalAudio:
         self._database.close()
 
     def faults(self, rows: Path) -> Iterator[str]:
-        for number, row in enumerate(track(read_json_lines(rows), f"Hashing {rows.stem}"), 1):
+        for number, row in _rows(rows, "Hashing"):
             expected = row.get("audio_checksum")
             if "audio" not in row:
                 query = "SELECT 1 FROM checksums WHERE checksum = ?"
@@ -115,7 +172,7 @@ class LocalAudio:
             else:
                 span = row.get("tar_span") and tuple(row["tar_span"])
                 if all(self._checksum(AudioFile(path, span)) != expected for path in paths):
-                    yield f"the audio of {row['id']} differs, in {paths[0]}"
+                    yield f"the audio of {_name(row, number)} differs, in {paths[0]}"
 
     def _ending_in(self, relative: str) -> list[Path]:
         name = os.fsencode(relative.rpartition("/")[2])

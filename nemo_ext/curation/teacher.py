@@ -8,7 +8,7 @@ that nobody has. A kill frees its locks and loses only the chunks in hand.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -69,22 +69,22 @@ class Teacher:
             if not record.exists():
                 write_document(record, STORE_VERSION, {"model": public_name(self.config.teacher)})
         read_document(record, STORE_VERSION)
-        if all(path.exists() for path, _ in self._chunks(manifest, limit)):
+        if all(path.exists() for path, _ in self._chunks(islice(read_clips(manifest), limit))):
             return
         # A launcher that sets LOCAL_RANK has started one process for each device already.
         rank = os.environ.get("LOCAL_RANK")
         devices = [int(rank)] if rank else range(self.hardware.devices)
         list(ordered_map(partial(self._work, manifest, limit), devices, len(devices)))
 
-    def hypotheses(self, manifest: Path, limit: int | None) -> Iterator[str]:
-        """One for each clip, in order, once `transcribe` has run."""
-        for path, _ in self._chunks(manifest, limit):
+    def hypotheses(self, clips: Iterable[Clip]) -> Iterator[str]:
+        """One for each of the clips that `transcribe` was run on, in order."""
+        for path, _ in self._chunks(clips):
             yield from (row["text"] for row in read_json_lines(path))
 
-    def _chunks(self, manifest: Path, limit: int | None) -> Iterator[tuple[Path, list[Clip]]]:
+    def _chunks(self, all_clips: Iterable[Clip]) -> Iterator[tuple[Path, list[Clip]]]:
         """Cut where a clip's own hash says, so that one added or lost clip changes one chunk."""
         mean_size, clips, keys = self.config.clips_per_chunk, [], []
-        for clip in islice(read_clips(manifest), limit):
+        for clip in all_clips:
             # Neither text nor, given a checksum, path: corpora may be corrected and moved.
             said = clip.utterance
             keys.append(f"{clip.checksum or said.audio} {said.start} {clip.seconds} {said.channel}")
@@ -97,11 +97,18 @@ class Teacher:
 
     def _work(self, manifest: Path, limit: int | None, device_index: int) -> None:
         system = self._load(device_index)
+        elsewhere: dict[Path, list[Clip]] = {}  # chunks that other processes have in hand
 
         def claim() -> Iterator[_Claim]:
-            for path, clips in self._chunks(manifest, limit):
-                if not path.exists() and (lock := try_lock(path)):
+            for path, clips in self._chunks(islice(read_clips(manifest), limit)):
+                if path.exists():
+                    continue
+                if lock := try_lock(path):
                     yield _Claim(path, clips, loader.submit(_load_audio, clips), lock)
+                    continue
+                for finished in list(filter(Path.exists, elsewhere)):
+                    del elsewhere[finished]
+                elsewhere[path] = clips
 
         with (
             Progress(f"Teacher on {manifest.parent.name}") as progress,
@@ -112,9 +119,7 @@ class Teacher:
                 if not path.exists():
                     self._store(path, clips, audio.result(), system, progress)
                 lock.release()
-            for path, clips in self._chunks(manifest, limit):
-                if path.exists():
-                    continue
+            for path, clips in elsewhere.items():
                 with locked(path):  # until its holder has finished it, or died
                     if not path.exists():
                         self._store(path, clips, _load_audio(clips), system, progress)

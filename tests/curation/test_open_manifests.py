@@ -4,16 +4,18 @@ import shutil
 import subprocess
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from markdown_it import MarkdownIt
 
 from nemo_ext.audio import AudioFile
-from nemo_ext.corpora.cuts import Clip, read_clips
+from nemo_ext.corpora.cuts import Clip
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.curation import open_manifests
 from nemo_ext.curation.open_manifests import write_corpus_manifests
 from nemo_ext.curation.open_rows import Disclosure
+from nemo_ext.curation.open_verify import LocalAudio, read_index
 from nemo_ext.curation.teacher import Teacher
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_json_lines
@@ -206,6 +208,34 @@ def test_verify_says_what_it_expected(tmp_path):
         assert message in result.output
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda index: index.pop("sets"),
+        lambda index: index["corpora"].clear(),
+        lambda index: index["sets"]["splits/train"].update(split="../../elsewhere"),
+        lambda index: index["sets"].update({"../mine/train": index["sets"]["splits/train"]}),
+    ],
+)
+def test_a_strangers_index_is_checked(change, tmp_path):
+    folder = opened(tofugu, tmp_path)
+    assert read_index(folder)["sets"]["splits/train"]["clips"] == 2
+    change(changed := index(folder))
+    write(folder / "manifests.json", json.dumps(changed))
+    with pytest.raises(InputError, match="not an index of open manifests"):
+        read_index(folder)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [{"id": ["a"]}, {"audio": "\ud800"}, {"\ud800": 1}, {"audio": "a", "tar_span": [0, 10**15]}],
+)
+def test_a_strangers_rows_are_checked(row, tmp_path):
+    path = write(tmp_path / "a", json.dumps(row))
+    with closing(LocalAudio([tmp_path])) as audio, pytest.raises(InputError, match="not a clip"):
+        list(audio.faults(path))
+
+
 def test_verify_checks_a_download(tmp_path):
     from nemo_ext.files import sha256
     from nemo_ext.sources.receipts import Receipt, write_receipts
@@ -259,8 +289,8 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
 
 def test_the_stages_write_bands_shares_and_the_audit(tmp_path, monkeypatch, caplog):
-    def hear(self, manifest, limit):
-        texts = [clip.utterance.text for clip in read_clips(manifest)]
+    def hear(self, clips):
+        texts = [clip.utterance.text for clip in clips]
         return [texts[0][:-1], texts[1], "違う", texts[3]]
 
     monkeypatch.setattr(Teacher, "transcribe", lambda *_: None)

@@ -124,6 +124,12 @@ def test_an_interrupted_teacher_goes_on_where_it_stopped(own, heard, monkeypatch
     assert len(heard) == 20 - len(stored) < 20
 
 
+def test_a_chunk_whose_holder_dies_is_taken_over(own, heard, monkeypatch):
+    monkeypatch.setattr(teacher, "try_lock", lambda _: None)
+    assert own(captions(*[0] * 9, 9), *FILTERED).datasets.training()["own"].n_clips == 9
+    assert len(heard) == 10
+
+
 def test_losing_one_clip_does_not_send_the_teacher_over_the_rest(own, heard):
     rows = [
         {**row, "path": f"c{n}.wav", "hertz": 500 + n} for n, row in enumerate(captions(*[0] * 60))
