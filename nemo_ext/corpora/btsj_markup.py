@@ -7,6 +7,7 @@ from nemo_ext.text.normalize import tidy_spaces
 
 OVERLAP = "overlapping speech"
 
+_MAX_DEPTH = 8  # of nesting; what lies deeper is leftover markup
 _HALF_WIDTH = str.maketrans("＜＞（）［］｛｝＃＝＇‘’", "<>()[]{}#='''")
 _OVERLAP_MARK = re.compile(r"\{[<>]\}")
 _OVERLAPPED_WORDS = re.compile(r"<(?:笑い|([^<>]*))>\{[<>]\}")
@@ -15,7 +16,7 @@ _NOT_WORDS = re.compile(
     r"|\[[^\[\]]*\]"  # context or intonation
     r"|《[^《》]*》"  # silence
     # Only known sounds: other angle brackets may hold words whose overlap mark is missing.
-    r"|<[^<>{}]*(?:笑|咳|せき|息|舌打ち|くしゃみ|拍手)[^<>{}]*>(?!\{)"
+    r"|<(?=[^<>{}]*(?:笑|咳|せき|息|舌打ち|くしゃみ|拍手))[^<>{}]*>(?!\{)"
     r"|'[ぁ-ヿ\s]+'"  # the reading of the word before
     r"|【【|】】|=|[,，]{2}"  # cut off, latched, continued on a later line
 )
@@ -33,9 +34,8 @@ def clean(cell: str) -> Cleaned:
     # An opening apostrophe is Excel's mark for a text cell.
     text = cell.translate(_HALF_WIDTH).strip().removeprefix("'")
     overlaps = _OVERLAP_MARK.search(text)
-    previous = None
-    while text != previous:  # innermost first
-        previous, text = text, _OVERLAPPED_WORDS.sub(r"\1", _NOT_WORDS.sub("", text))
+    for _ in range(_MAX_DEPTH):  # innermost first
+        text = _OVERLAPPED_WORDS.sub(r"\1", _NOT_WORDS.sub("", text))
     problem = None
     if _MASK.search(text):
         problem = "masked speech"

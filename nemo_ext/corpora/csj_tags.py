@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 _TOKEN = re.compile(r"<[^<>]*>|\((?:D2|[^\s()])?|[);,<>]|[^\s();,<>]+")
+_MAX_DEPTH = 100  # each unit looks through the open tags
 _NUMBER = re.compile(r"[\d.,．，]+")
 # Tags that offer alternatives, and what divides them.
 _SEPARATORS = {"W": ";", "B": ";", "A": ";", "K": ";", "?": ","}
@@ -51,7 +52,9 @@ def untag(units: Sequence[str]) -> list[Untagged]:
     for n, (unit, result) in enumerate(zip(units, results, strict=True)):
         result.masked = "×" in unit or "(R" in unit or any(tag.name == "R" for tag in stack)
         for token in _TOKEN.findall(unit):
-            if token.startswith("("):
+            if token.startswith("(") and len(stack) > _MAX_DEPTH:
+                result.malformed = True
+            elif token.startswith("("):
                 stack.append(_Tag(token[1:], n))
                 result.malformed |= token[1:] not in _TAGS
             elif token == ")" and len(stack) > 1:

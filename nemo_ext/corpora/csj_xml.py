@@ -57,7 +57,7 @@ def read_talk(path: Path) -> Talk:
                 f"expected a Talk of IPU elements; found {element.tag} with {len(units)} of them"
             )
         speaker = _attribute(element, "SpeakerID")
-    except (ParseError, ValueError) as error:
+    except (LookupError, ParseError, ValueError) as error:
         raise InputError(f"{path}: not a CSJ transcript ({error})") from None
     speech = [unit for unit in units if unit.spelling]
     channels = sorted({unit.channel for unit in speech})

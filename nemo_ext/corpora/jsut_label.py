@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from reprlib import repr as brief  # YAML's aliases can make a small file print gigabytes
 from typing import Any
 
 import yaml
@@ -29,7 +30,7 @@ def read_morae(folder: Path) -> dict[str, list[str]]:
     morae = {}
     for name, label in _read_mapping(folder / ACCENTS).items():
         try:
-            morae[name] = parse_label(str(label))
+            morae[name] = parse_label(label if isinstance(label, str) else brief(label))
         except ValueError as error:
             raise InputError(f"{folder / ACCENTS}, {name}: {error}") from None
     return morae
@@ -39,7 +40,7 @@ def read_texts(folder: Path, level: int) -> dict[str, str]:
     texts, key = {}, f"text_level{level}"
     for name, levels in _read_mapping(folder / TEXTS).items():
         if not isinstance(levels, dict) or not isinstance(levels.get(key), str):
-            raise InputError(f"{folder / TEXTS}, {name}: expected {key}, found {levels!r}")
+            raise InputError(f"{folder / TEXTS}, {name}: expected {key}, found {brief(levels)}")
         texts[name] = levels[key]
     return texts
 
@@ -49,8 +50,8 @@ def _read_mapping(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: no such file; 'labels' should name a copy of jsut-label")
     try:
         document = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from None
     if not isinstance(document, dict):
-        raise InputError(f"{path}: expected entries by sentence id, found {str(document)[:80]!r}")
+        raise InputError(f"{path}: expected entries by sentence id, found {brief(document)}")
     return document

@@ -20,6 +20,7 @@ from nemo_ext.files import fingerprint, json_line, read_document, text_writer, w
 REPORT_VERSION = 1
 REPORT = "report.json"
 REJECTED = "rejected.jsonl"
+_LONG_SECONDS = 30
 _MAX_SPLITS = 100  # each is an open file
 
 
@@ -49,7 +50,7 @@ def prepare(
     with ExitStack() as stack:
         manifests: dict[str, TextIO] = {}
         rejected = stack.enter_context(text_writer(out / REJECTED))
-        example = ""
+        example, n_long = "", 0
         for result in track(_without_repeats(results), f"Preparing {corpus}"):
             tally = tallies[result.split]
             if len(tallies) > _MAX_SPLITS:
@@ -66,6 +67,7 @@ def prepare(
             manifests[result.split].write(result.line)
             tally.kept += 1
             tally.seconds += result.seconds
+            n_long += result.split == "train" and result.seconds > _LONG_SECONDS
         if not manifests:
             raise InputError(f"{source}: no usable utterance{example}")
         # While the old report still names them, so that a kill cannot orphan them.
@@ -80,6 +82,11 @@ def prepare(
     for split, summary in report["splits"].items():
         reasons = "".join(f", {count} {reason}" for reason, count in summary["rejected"].items())
         log.info(f"{corpus} {split}: kept {summary['kept']} ({summary['hours']:.2f} h){reasons}")
+    if n_long:
+        log.warning(
+            f"{n_long} training clips last over {_LONG_SECONDS} s. Training skips those beyond "
+            "trainer.loader.max_clip_seconds; start and end times, or subtitles, cut them up."
+        )
     if report["rejected"]:
         log.info(f"{out / REJECTED} lists the rows that were left out")
     return report

@@ -11,6 +11,7 @@ from nemo_ext.tables import read_lines
 
 SPLIT = "test"
 
+_MAX_DEPTH = 8  # of nested tags
 _MEETING = re.compile(r"[AB]-\d{4}")
 _REPAIRS = {">fil>": "<fil>", "<ack/": "<ack>/", "<nam/": "<nam>/"}  # typos in version 1.3
 _TAG = re.compile(
@@ -58,7 +59,7 @@ def strip_tags(text: str, keep_fillers: bool = True) -> str:
 
     for typo, repaired in _REPAIRS.items():
         text = text.replace(typo, repaired)
-    while _TAG.search(text):  # innermost first
+    for _ in range(_MAX_DEPTH):  # innermost first
         text = _TAG.sub(spoken, text)
     return text.strip()
 

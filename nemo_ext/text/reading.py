@@ -15,7 +15,10 @@ def read_aloud(text: str) -> list[str]:
     """The standard morae of `text`. Raises ValueError if Open JTalk's reading is impossible."""
     import pyopenjtalk
 
-    return accented_morae(pyopenjtalk.run_frontend(text))
+    try:
+        return accented_morae(pyopenjtalk.run_frontend(text))
+    except RuntimeError as error:  # beyond about 5,000 characters
+        raise ValueError(error) from None
 
 
 def accented_morae(words: Sequence["NJDFeature"]) -> list[str]:

@@ -24,7 +24,7 @@ ROWS = {  # text, reading, accent, morae: the labels
 }
 
 
-def test_labels_come_from_the_list_then_its_dictionary_then_open_jtalk(tmp_path):
+def test_labels_come_from_the_list_then_its_dictionary_then_open_jtalk(tmp_path, caplog):
     write_tone(tmp_path / "a.wav")
     rows = [f"{n},a.wav,{row}" for n, row in enumerate([*ROWS, "雨,,,雨", "雨,,平板,"])]
     source = write(tmp_path / "a.csv", "\n".join(["id,path,text,reading,accent,morae", *rows]))
@@ -33,6 +33,7 @@ def test_labels_come_from_the_list_then_its_dictionary_then_open_jtalk(tmp_path)
     assert ["".join(custom.get("morae", "")) for custom in found] == list(ROWS.values())
     assert ["morae_by" in custom for custom in found[:4]] == [True, False, False, True]
     assert list(result.rejected.values()) == ["malformed reading"] * 2
+    assert "3 clips have no certain reading and accent" in caplog.text
 
 
 @pytest.mark.parametrize("accent", [1, 2, 3])

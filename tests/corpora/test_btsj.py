@@ -2,6 +2,7 @@ import datetime
 import shutil
 import sys
 from types import SimpleNamespace
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pytest
@@ -151,3 +152,23 @@ def test_corrupt_audio_costs_one_conversation(source, audio, aligned, tmp_path):
     write_btsj(source, 2, ROWS, audio)
     report = prepared("btsj", source, tmp_path / "out").report
     assert (report["kept"], report["rejected"]) == (3, {"corrupt audio": 3})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("<sheetData>", "<sheetData>" + " " * 2 * 10**7, "under 20 MB unpacked"),
+        ('<row r="6"', '<row r="2000000000"', "over 100,000 rows"),
+        ('<row r="6"', '<row r="last"', r"not an \.xlsx workbook"),
+    ],
+    ids=["size", "rows", "damage"],
+)
+def test_a_workbook_cannot_expand_without_bound(source, old, new, message):
+    path = write_btsj(source, 1, ROWS, None)
+    with ZipFile(path) as workbook:
+        parts = {name: workbook.read(name).decode() for name in workbook.namelist()}
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as workbook:
+        for name, content in parts.items():
+            workbook.writestr(name, content.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        list(btsj.read(source))

@@ -47,3 +47,28 @@ def test_notes_vanish_and_words_remain(pieces):
 @given(st.text("<>{}()[]《》【】「」#='＜）あ笑", max_size=20))
 def test_no_markup_reaches_the_aligner(cell):
     assert set(clean(cell).text) <= set("あ笑")
+
+
+def _nested(inner):
+    return st.builds(
+        str.format, st.sampled_from(["(うん{})", "[{}]", "《{}2秒》", "（{0}{0}）"]), inner
+    )
+
+
+@given(st.recursive(st.sampled_from([*NOTES, "「人名1」", "##"]), _nested, max_leaves=3))
+def test_whatever_a_note_holds_vanishes_with_it(note):
+    assert clean(f"本[{note}]です") == Cleaned("本です")
+
+
+@given(st.lists(st.tuples(st.text("あ本笑", min_size=1, max_size=3), st.booleans()), max_size=5))
+def test_overlapped_words_remain_and_are_flagged(pieces):
+    cell = "".join(f"<{words}>{{<}}" if overlaps else words for words, overlaps in pieces)
+    problem = "overlapping speech" if any(overlaps for _, overlaps in pieces) else None
+    assert clean(cell) == Cleaned("".join(words for words, _ in pieces), problem)
+
+
+@pytest.mark.parametrize(
+    "cell", ["(" * 10**5 + ")" * 10**5, "<" + "笑" * 10**5], ids=["deep", "open"]
+)
+def test_endless_markup_is_left_over(cell):
+    assert clean(cell).problem == "leftover markup"

@@ -194,3 +194,15 @@ def test_dev_talks_come_from_the_core_training_talks(tmp_path):
     assert Counter(splits) == {"eval1": 1, "dev": 2, "core": 1}
     with pytest.raises(InputError, match="fewer than the core's 3"):
         list(csj.read(tmp_path, dev_talks=3))
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_entities_neither_explode_nor_read_files(tmp_path, is_external):
+    path = write_talk(tmp_path, apart(RAIN))
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    entities = (
+        f'<!ENTITY e9 SYSTEM "{path}">' if is_external else f'<!ENTITY e0 "{"a" * 99}">{laughs}'
+    )
+    write(path, f"<!DOCTYPE Talk [{entities}]>{path.read_text('utf-8').replace('雨', '&e9;')}")
+    with pytest.raises(InputError, match=r"not a CSJ transcript .*(amplification|external)"):
+        outcomes(tmp_path)

@@ -65,3 +65,15 @@ def test_no_markup_survives_any_input(units):
     results = untag(units)
     assert len(results) == len(units)
     assert not set("".join(result.text for result in results)) & set("()<>; ")
+
+
+@given(st.lists(st.text("アカー", min_size=1, max_size=3), min_size=1, max_size=4))
+def test_a_spelling_replaces_all_its_units_and_ties_them(said):
+    tagged = f"ノ|(K {'|'.join(said)};字)|ワ".split("|")
+    _, *inside, after = untag(tagged)
+    assert "".join(unit.text for unit in inside) == "字"
+    assert [unit.tied for unit in (*inside, after)] == [False, *[True] * (len(said) - 1), False]
+
+
+def test_endless_nesting_is_malformed():
+    assert all(unit.malformed for unit in untag(["(F ア"] * 5000))

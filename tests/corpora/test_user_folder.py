@@ -57,3 +57,10 @@ def test_a_folder_with_no_pair_says_what_it_holds(tmp_path):
     write(tmp_path / "txt" / "a.txt", "雨")
     with pytest.raises(InputError, match="1 recordings and 1 transcripts, but no pair"):
         list(read(tmp_path))
+
+
+def test_a_recording_too_long_to_train_on_is_pointed_out(tmp_path, caplog):
+    write_tone(tmp_path / "a.wav", seconds=31, rate=1000)
+    write(tmp_path / "a.txt", "雨")
+    assert prepared("folder", tmp_path, tmp_path / "out").report["kept"] == 1
+    assert "1 training clips last over 30 s" in caplog.text

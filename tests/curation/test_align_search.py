@@ -87,6 +87,21 @@ def test_ten_untranscribed_minutes_are_passed_in_small_tables(between, monkeypat
     assert max(lengths) < 600
 
 
+def test_two_hours_are_aligned_in_tables_of_a_fixed_size(monkeypatch):
+    cells, viterbi = [], align_search.viterbi_decoding
+
+    def spy(scores, states, *args, **options):
+        cells.append(scores.shape[1] * states.numel())
+        return viterbi(scores, states, *args, **options)
+
+    monkeypatch.setattr(align_search, "viterbi_decoding", spy)
+    lines = sentences(900)
+    emissions, spans = plant(*(part for line in lines for part in (line, 76)))
+    assert len(emissions) * 0.08 > 7200
+    assert found(emissions, lines) == spans
+    assert max(cells) <= 4_000_000  # one table for the whole would have 2,000 million
+
+
 def test_a_line_with_too_many_errors_to_anchor_is_found():
     a, b = sentences(2)
     spoken = list(range(1, 13))
