@@ -5,10 +5,32 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from nemo_ext.errors import InputError
 from nemo_ext.files import json_line, read_document, write_document, write_text
 
 RECORD_VERSION = 1
+
+
+class _Record(BaseModel):
+    identity: dict[str, Any]
+    config: dict[str, Any]
+    step: int
+    best: dict[str, float] | None
+    launches: list[dict[str, Any]]
+    lineage: list[dict[str, Any]]
+    manifests: dict[str, str]
+
+
+def check_shape(path: Path, document: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
+    try:
+        shape.model_validate(document, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path} is damaged ({place}: {fault['msg']})") from None
+    return document
 
 
 @dataclass(frozen=True)
@@ -65,7 +87,18 @@ class RunFolder:
         return self.path / "metrics.jsonl"
 
     def read_record(self) -> dict[str, Any] | None:
-        return read_document(self._record, RECORD_VERSION) if self._record.exists() else None
+        if not self._record.exists():
+            return None
+        return check_shape(self._record, read_document(self._record, RECORD_VERSION), _Record)
+
+    def refuse_links(self) -> None:
+        """Publishing a stranger's run must neither copy nor replace a file outside it."""
+        files = (self.report, self.accent_report, self._metrics)
+        folders = (self.manifests, self.hypotheses, self.accent_hypotheses)
+        pages = (report.with_suffix(".html") for report in files[:2])
+        for path in (*files, *pages, *folders, *(p for f in folders for p in f.rglob("*"))):
+            if path.is_symlink():
+                raise InputError(f"{path} is a link; put what it stands for in its place")
 
     def refuse_unfinished(self, advice: str) -> None:
         """A run writes its best model so far as it goes, which must not pass for the final one."""
@@ -83,7 +116,10 @@ class RunFolder:
         """One row per logged step. A line that a kill cut short is ignored."""
         if not self._metrics.exists():
             return []
-        return [json.loads(line) for line in self._metrics.read_text("utf-8").split("\n")[:-1]]
+        try:
+            return [{**json.loads(line)} for line in self._metrics.read_bytes().split(b"\n")[:-1]]
+        except (TypeError, ValueError):
+            raise InputError(f"{self._metrics}: not a JSON object on each line") from None
 
     def append_metrics(self, row: dict[str, float]) -> None:
         with self._metrics.open("a", encoding="utf-8") as file:

@@ -1,5 +1,6 @@
 """A run whose model, reports and data are known to belong together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,11 +10,12 @@ from nemo_ext.config import flatten
 from nemo_ext.curation.datasets import Datasets
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.errors import InputError
-from nemo_ext.files import check_version, read_document, sha256
+from nemo_ext.files import check_version, sha256
 from nemo_ext.run_folder import RunFolder
-from nemo_ext.scoring.accent_runs import ACCENT_VERSION, read_accent_run, store_of
+from nemo_ext.scoring.accent_runs import read_accent_run, store_of
 from nemo_ext.scoring.hypotheses import labelled, morae_of, texts_of
-from nemo_ext.scoring.runs import REPORT_VERSION, read_run
+from nemo_ext.scoring.report_format import read_accent_report, read_report
+from nemo_ext.scoring.runs import read_run
 from nemo_ext.settings import Experiment
 from nemo_ext.training.parent import LINEAGE_KEY
 from nemo_ext.training.provenance import LINEAGE_VERSION, manifest_checksums
@@ -37,8 +39,8 @@ class FinishedRun:
         record, config = _finished_record(folder), read_config(folder.model)
         accent = AccentSpec.of(config)
         has_text = not accent or accent.encoder == "fastconformer"
-        report = _own_report(folder, folder.report, REPORT_VERSION) if has_text else None
-        morae = _own_report(folder, folder.accent_report, ACCENT_VERSION) if accent else None
+        report = _own_report(folder, folder.report, read_report) if has_text else None
+        morae = _own_report(folder, folder.accent_report, read_accent_report) if accent else None
         run = cls(folder, record, config, accent, report, morae)
         if run.model_config.get(LINEAGE_KEY, {}).get("runs") != record["lineage"]:
             raise InputError(f"{folder.model} is not the model that this run trained")
@@ -113,13 +115,14 @@ def _finished_record(folder: RunFolder) -> dict[str, Any]:
     if not record:
         raise InputError(f"{folder.path} holds no training run. Train it first.")
     folder.refuse_unfinished("Finish training first.")
+    folder.refuse_links()
     return record
 
 
-def _own_report(folder: RunFolder, path: Path, version: int) -> dict[str, Any]:
+def _own_report(folder: RunFolder, path: Path, read: Callable[[Path], Any]) -> dict[str, Any]:
     if not path.exists():
         raise InputError(f"{path} does not exist. {_EVALUATE}")
-    report = read_document(path, version)
+    report = read(path)
     if not report["model"] or report["model"]["sha256"] != sha256(folder.model):
         raise InputError(f"{path} is of another model than {folder.model}. {_EVALUATE}")
     return report

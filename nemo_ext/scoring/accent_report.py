@@ -10,13 +10,7 @@ from nemo_ext.corpora.cuts import Clip
 from nemo_ext.errors import InputError
 from nemo_ext.files import write_document
 from nemo_ext.run_folder import RunFolder
-from nemo_ext.scoring.accent_runs import (
-    ACCENT_KIND,
-    ACCENT_VERSION,
-    AccentRun,
-    estimate_accent_runs,
-    store_of,
-)
+from nemo_ext.scoring.accent_runs import AccentRun, estimate_accent_runs, store_of
 from nemo_ext.scoring.chart import learning_curves
 from nemo_ext.scoring.hypotheses import TestSet, labelled
 from nemo_ext.scoring.measure import OWN_TEXT, Measure
@@ -24,6 +18,7 @@ from nemo_ext.scoring.mler import mora_edits
 from nemo_ext.scoring.mora_rows import MoraEvaluation, MoraRow
 from nemo_ext.scoring.page import percent, print_caveats, print_table, write_page
 from nemo_ext.scoring.report import origin_of
+from nemo_ext.scoring.report_format import ACCENT_KIND, ACCENT_VERSION
 from nemo_ext.scoring.scores import worst_clips
 from nemo_ext.settings import Experiment
 from nemo_ext.text.morae import nuclei

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from nemo_ext.files import read_document
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.measure import Measure
+from nemo_ext.scoring.report_format import read_accent_report
 from nemo_ext.scoring.scores import (
     Rates,
     SetScores,
@@ -17,9 +17,6 @@ from nemo_ext.scoring.scores import (
     score_morae,
     score_set,
 )
-
-ACCENT_VERSION = 1
-ACCENT_KIND = "accent"
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ def store_of(folder: RunFolder, result: Mapping[str, Any]) -> HypothesisStore:
 
 
 def read_accent_run(folder: RunFolder) -> AccentRun:
-    report = read_document(folder.accent_report, ACCENT_VERSION)
+    report = read_accent_report(folder.accent_report)
     check_normalizer(report["normalizer"])
     run = AccentRun.scored(folder, report)
     for row in report["results"]:

@@ -13,8 +13,8 @@ from nemo_ext.scoring.cer import character_edits
 from nemo_ext.scoring.chart import learning_curves
 from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet
 from nemo_ext.scoring.page import percent, print_caveats, print_table, write_page
+from nemo_ext.scoring.report_format import REPORT_KIND, REPORT_VERSION
 from nemo_ext.scoring.resampling import estimate_rates, mean_of_sets
-from nemo_ext.scoring.runs import REPORT_KIND, REPORT_VERSION
 from nemo_ext.scoring.scores import score_set, worst_clips
 from nemo_ext.scoring.systems import Condition, describe_model
 from nemo_ext.settings import Experiment

@@ -8,16 +8,13 @@ from typing import Any, TypeVar
 
 from nemo_ext.console import log, track
 from nemo_ext.errors import InputError
-from nemo_ext.files import check_version
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.accent_runs import AccentRun, estimate_accent_runs, read_accent_run
 from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.quoted import QuotedSystem, paper
+from nemo_ext.scoring.report_format import REPORT_KIND, read_report
 from nemo_ext.scoring.scores import Rates, SetScores, check_normalizer, estimate_together, score_set
 from nemo_ext.scoring.system import Condition
-
-REPORT_VERSION = 1
-REPORT_KIND = "evaluation"  # other stages also write files called report.json
 
 AnyRun = TypeVar("AnyRun")
 
@@ -73,7 +70,7 @@ def _read_each(
             left_out[name] = str(error)
         except OSError as error:
             left_out[name] = f"{error.filename}: {error.strerror}"
-        except (LookupError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError, RecursionError) as error:
             left_out[name] = f"its files are damaged ({type(error).__name__}: {error})"
         if name in left_out:
             # The page may be published, so it names no folder above the run.
@@ -82,10 +79,10 @@ def _read_each(
 
 
 def read_run(folder: RunFolder) -> Run | None:
-    report = json.loads(folder.report.read_bytes())
-    if not isinstance(report, dict) or report.get("kind") != REPORT_KIND:
+    found = json.loads(folder.report.read_bytes())
+    if not isinstance(found, dict) or found.get("kind") != REPORT_KIND:
         return None
-    check_version(folder.report, report, REPORT_VERSION)
+    report = read_report(folder.report)
     normalizer, sets = report["normalizer"], report["sets"]
     check_normalizer(normalizer)
     store, conditions = (

@@ -184,3 +184,15 @@ def test_the_card_names_a_foreign_parent_as_text(open_run):
     assert "education and research only" in card
     assert r"derive from \<b\>x.nemo" in card
     assert "<b>" not in card
+
+
+def test_a_strangers_run_cannot_reach_outside_its_folder(open_run, tmp_path):
+    path = open_run.path / "report.json"
+    report = json.loads(saved := path.read_bytes())
+    report["results"][0]["hypotheses"] = f"../run/{report['results'][0]['hypotheses']}"
+    path.write_text(json.dumps(report))
+    assert_refused(open_run, "report.json is damaged (results.0.hypotheses")
+    path.write_bytes(saved)
+    path.with_suffix(".html").unlink()
+    path.with_suffix(".html").symlink_to(write(tmp_path / "diary.txt", "private"))
+    assert_refused(open_run, "report.html is a link")
