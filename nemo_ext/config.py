@@ -61,8 +61,14 @@ def load_series(name: str, overrides: Sequence[str] = ()) -> list[Experiment]:
     own = load_experiment(name, overrides)
     shared = [o for o in overrides if o.lstrip("+~").partition("=")[0] not in _OWN_KEYS]
     shared += [f"paths.{key}={getattr(own.paths, key)}" for key in ("data", "runs")]
-    before, after = ([load_experiment(n, shared) for n in names] for names in (own.after, own.then))
-    return [*before, own, *after]
+    common = [o for o in shared if not o.lstrip("+~").startswith("accent.")]
+
+    def load(other: str) -> Experiment:
+        """Overrides of the accent heads pass over an experiment that has none."""
+        plain = load_experiment(other, common)
+        return load_experiment(other, shared) if plain.accent and common != shared else plain
+
+    return [*map(load, own.after), own, *map(load, own.then)]
 
 
 def default_model() -> dict[str, Any]:

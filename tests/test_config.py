@@ -47,6 +47,12 @@ def test_a_path_needs_no_quoting_for_hydra(path):
     assert load_experiment("demo", [f"paths.run={path}"]).paths.run == Path(path)
 
 
+def test_overrides_reach_every_row_that_they_apply_to():
+    rows = load_series("accent", ["data.corpora.csj.source=/csj", "accent.pitch_tracker=dio"])
+    assert {row.data.corpora["csj"].source for row in rows} == {Path("/csj")}
+    assert {row.accent and row.accent.pitch_tracker for row in rows} == {"dio", None}
+
+
 def test_a_users_file_may_lie_anywhere_and_start_from_another(tmp_path):
     write(tmp_path / "私の 実験" / "base.yaml", "defaults: [r3, _self_]\noptim: {lr: 0.3}\n")
     file = write(tmp_path / "私の 実験" / "own.YML", "defaults: [base]\r\nseed: 2\r\n", "utf-8-sig")
