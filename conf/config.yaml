@@ -78,6 +78,14 @@ schedules:
     max_steps: 40000
     validate_every_steps: 500
     max_auto_seconds: 150
+  own: # a few hours of your recordings; it peaks at 1e-4
+    decay: noam
+    lr: 0.05
+    warmup_steps: 500
+    context_warmup_steps: 0
+    max_steps: 5000
+    validate_every_steps: 250
+    max_auto_seconds: 150
   accent: # the accent paper's, whose `lr` is the peak itself
     decay: cosine
     lr: 5.0e-4

@@ -55,6 +55,11 @@ class Corpus(Section):
     manifests: Place | None = None  # by default, paths.data/manifests/<name>
     options: dict[str, Any] = {}
 
+    @model_validator(mode="after")
+    def _take_a_folder_for_a_list(self) -> Self:
+        is_folder = self.kind == "list" and self.source and self.source.is_dir()
+        return self.model_copy(update={"kind": "folder"}) if is_folder else self
+
 
 class Dataset(Section):
     """One split of a corpus."""

@@ -1,4 +1,4 @@
-# Your recordings. The list's `split` column says train, dev or test.
+# Your recordings. A list's `split` column, or a folder's top folders, say train, dev or test.
 corpora:
   own: {kind: list, source: "???", options: {}}
 

@@ -1,10 +1,10 @@
 # @package _global_
-# Fine-tune on your recordings: data.corpora.own.source=clips.csv parent.model=MODEL
+# Fine-tune on your recordings: data.corpora.own.source=LIST_OR_FOLDER parent.model=MODEL
 defaults:
   - override /data: own
 
 name: own
 stages: [train, evaluate]
-schedule: finetune
+schedule: own
 parent:
   model: ???

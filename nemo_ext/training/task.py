@@ -15,6 +15,7 @@ from nemo_ext.console import log
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.models.dropout import use_thrifty_dropout
+from nemo_ext.parallel import available_cores
 from nemo_ext.scoring.cer import ErrorRate
 from nemo_ext.settings import Optim
 from nemo_ext.training.data import Batch, Collator, TrainingBatches
@@ -94,7 +95,7 @@ class Task(LightningModule):
         return DataLoader(
             TrainingBatches(self.order, self.collate, self.position, rank, world_size),
             batch_size=None,
-            num_workers=self.order.config.n_workers,
+            num_workers=min(self.order.config.n_workers, available_cores()),
             worker_init_fn=_outlive_termination,
             pin_memory=self.device.type == "cuda",
         )
