@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, install_command
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -18,6 +18,8 @@ T = TypeVar("T")
 log = logging.getLogger("nemo_ext")
 
 _SECONDS_BETWEEN_LINES = 10
+# For packages that a command needs only with certain options or models.
+_OWN_EXTRAS = {"sounddevice": "microphone", "transformers": "train"}
 
 
 class _StderrHandler(logging.Handler):
@@ -52,10 +54,9 @@ def command(extra: str = "train") -> Iterator[None]:
         log.error(describe(error))
         raise SystemExit(1) from None
     except ModuleNotFoundError as error:
-        extra = "microphone" if error.name == "sounddevice" else extra
-        log.error(
-            f'{error.name} is not installed. In a kikitori checkout, run: pip install ".[{extra}]"'
-        )
+        package = str(error.name).partition(".")[0]
+        remedy = install_command(_OWN_EXTRAS.get(package, extra))
+        log.error(f"{error.name} is not installed. Run: {remedy}")
         raise SystemExit(1) from None
     except KeyboardInterrupt:
         raise SystemExit(130) from None

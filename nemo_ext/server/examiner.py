@@ -13,7 +13,7 @@ from nemo_ext.assess.expectation import Expectation
 from nemo_ext.assess.results import Assessment
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.console import describe, log
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, install_command
 from nemo_ext.server.refusals import Reason, Refusal
 
 
@@ -54,7 +54,8 @@ class Examiner:
         except InputError as error:
             raise Refusal(Reason.invalid_request, str(error)) from None
         except ModuleNotFoundError as error:
-            message = f'assessment needs {error.name}. On the server, run: pip install ".[assess]"'
+            log.error(f"assessment needs {error.name}. Run: {install_command('assess')}")
+            message = f"the server lacks {error.name}, of kikitori[assess]; see its log"
             raise Refusal(Reason.unavailable, message) from None
 
     def _loaded(self) -> Assesses:

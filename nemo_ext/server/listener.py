@@ -58,6 +58,7 @@ def create_server(app: ASGIApp, limits: Limits) -> uvicorn.Server:
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
+    config.load()  # so that a missing package is reported before the address is
     return uvicorn.Server(config)
 
 

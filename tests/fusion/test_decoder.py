@@ -125,5 +125,5 @@ MoraDecoder("fusion")
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout == "Decoded(morae=['a'], outcome='greedy') 1\n"
     assert "InputError: fusion needs pynini" in result.stderr
-    assert 'pip install ".[fusion]"' in result.stderr
+    assert 'pip install "kikitori[fusion]"' in result.stderr
     assert "conda-forge" in result.stderr

@@ -120,7 +120,7 @@ def test_loading_on_demand(serve, assessor, monkeypatch, caplog):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "nemo_ext.assess.expected", None)
         refused = server.assess(wav(TONE))
-    assert error(refused) == (503, "unavailable") and ".[assess]" in refused.text
+    assert error(refused) == (503, "unavailable") and "kikitori[assess]" in refused.text
     assert server.assess(wav(TONE), text="hello").status_code == 400 and failures
     refused = server.assess(wav(TONE))
     assert error(refused) == (503, "unavailable") and status() == "unloaded"

@@ -209,7 +209,7 @@ def test_a_key_and_what_can_go_wrong(page, serve, assessor, monkeypatch, photogr
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "nemo_ext.assess.expected", None)
         upload(page, wav(SWEEP))
-        expect(status).to_contain_text('pip install ".[assess]"')
+        expect(status).to_contain_text("kikitori[assess]")
     upload(page, ("notes.wav", b"not audio"))
     expect(status).to_contain_text("not an audio file")
 
