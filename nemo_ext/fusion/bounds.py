@@ -1,5 +1,6 @@
 """Limits on the work for one utterance. Each is checked before the step that it protects."""
 
+MAX_WORD_MORAE = 100  # of a lexicon's entry; each gives the accent transducer more states
 MAX_FRAMES = 1_250  # 50 s
 MAX_DOUBT = 2.0  # the mean cost of a frame's best label, in nats; above it a posterior is flat
 MAX_TEXT_ARCS = 4_000

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, install_command
 
 Fst = Any  # pywrapfst has no types, and may be absent
 EPSILON = 0
@@ -18,7 +18,7 @@ EPSILON = 0
 ARC = np.dtype([("input", "<i4"), ("output", "<i4"), ("weight", "<f4"), ("target", "<i4")])
 _STATE = np.dtype([("final", "<f4"), ("first", "<u4"), ("n_arcs", "<u4"), ("n_epsilons", "<u4", 2)])
 _HEADER = struct.Struct("<ii5si3siiQqqq")
-_MAGIC, _FILE_VERSION = 2125659606, 2
+_KIND = (2125659606, 5, b"const", 3, b"log", 2, 0)  # magic, two counted names, version and flags
 _EXPANDED, _SORTED = 1, {"input": 1 << 28, "output": 1 << 30}  # property bits
 
 Floats = NDArray[np.float64]
@@ -33,7 +33,7 @@ def openfst() -> ModuleType:
         import pywrapfst
     except ImportError:
         raise InputError(
-            'fusion needs pynini. In a kikitori checkout, run: pip install ".[fusion]" '
+            f"fusion needs pynini. Run: {install_command('fusion')} "
             "(on macOS: conda install -c conda-forge pynini)"
         ) from None
     return pywrapfst
@@ -95,14 +95,39 @@ class Graph:
             states["n_epsilons"][:, n] = np.bincount(silent, minlength=n_states)
         is_acceptor = np.array_equal(self.arcs["input"], self.arcs["output"])
         properties = _EXPANDED | (sum(_SORTED.values()) if is_acceptor else _SORTED[sorted_by])
-        header = _HEADER.pack(
-            *(_MAGIC, 5, b"const", 3, b"log", _FILE_VERSION, 0, properties),
-            *(self.start, n_states, len(order)),
-        )
+        header = _HEADER.pack(*_KIND, properties, self.start, n_states, len(order))
         return b"".join([header, states.data, self.arcs.take(order).data])
 
     def to_fst(self, sorted_by: Side = "input") -> Fst:
         return openfst().Fst.read_from_string(self.to_bytes(sorted_by))
+
+
+def is_sound(content: bytes, max_epsilons: int) -> bool:
+    """Whether OpenFst, which trusts its input, can take a file in the form of `Graph.to_bytes`.
+
+    No path may have more than `max_epsilons` arcs in a row that read nothing, so none loops.
+    """
+    *kind, _, start, n_states, n_arcs = _HEADER.unpack_from(content)
+    size = _HEADER.size + n_states * _STATE.itemsize + n_arcs * ARC.itemsize
+    if tuple(kind) != _KIND or len(content) != size or not 0 <= start < n_states or n_arcs < 0:
+        return False
+    states = np.frombuffer(content, _STATE, n_states, _HEADER.size)
+    ends = states["n_arcs"].cumsum(dtype=np.int64)
+    if ends[-1] != n_arcs or (ends - states["n_arcs"] != states["first"]).any():
+        return False
+    graph = Graph.of_bytes(content)
+    if graph.arcs["target"].astype(np.uint32).max() >= n_states:  # as negative ones are, cast
+        return False
+    is_silent = graph.arcs["input"] == EPSILON
+    sources, targets = graph.sources[is_silent], graph.arcs["target"][is_silent]
+    for _ in range(max_epsilons):  # each round takes the first arc off every such path
+        is_entered = np.zeros(n_states, bool)
+        is_entered[targets] = True
+        kept = is_entered[sources]
+        sources, targets = sources[kept], targets[kept]
+        if not len(sources):
+            return bool(np.isfinite(graph.arcs["weight"]).all())
+    return False
 
 
 def only_final(state: int, n_states: int) -> NDArray[np.float32]:

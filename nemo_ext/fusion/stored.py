@@ -1,6 +1,7 @@
 """A lexicon's folder."""
 
 import io
+import struct
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,11 @@ import numpy as np
 
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_folder, read_document, write_document
+from nemo_ext.fusion.bounds import MAX_WORD_MORAE
+from nemo_ext.fusion.fst import is_sound
+from nemo_ext.fusion.grammar import Ending, Opening
+from nemo_ext.fusion.junctions import JUNCTIONS
+from nemo_ext.fusion.symbols import ACCENTED
 from nemo_ext.fusion.transducers import StepTable
 
 # Raise it whenever the same entries would give other files: labels, junctions, rules or costs.
@@ -46,7 +52,8 @@ class StoredLexicon:
         description = read_document(folder / DESCRIPTION, FORMAT_VERSION)
 
         def checked(name: str) -> bytes:
-            # OpenFst trusts its input, and a damaged file would take the process down.
+            if not (folder / name).is_file():  # a link to a device would never end
+                raise ValueError(f"{name} is missing")
             content = (folder / name).read_bytes()
             if zlib.crc32(content) != description["crc32"][name]:
                 raise ValueError(f"{name} has changed")
@@ -55,11 +62,35 @@ class StoredLexicon:
         try:
             steps = np.load(io.BytesIO(checked(_STEPS)))
             morae = [int(label) for label in description["morae"]]
-            return cls(checked(_WORDS), steps, morae, bool(description["combine_accents"]))
-        except (FileNotFoundError, KeyError, TypeError, ValueError) as error:
+            stored = cls(checked(_WORDS), steps, morae, bool(description["combine_accents"]))
+            if not stored._is_sound():
+                raise ValueError("its tables do not fit together")
+            return stored
+        except (
+            ArithmeticError,
+            EOFError,
+            KeyError,
+            MemoryError,
+            TypeError,
+            ValueError,
+            struct.error,
+        ) as error:
             raise InputError(
                 f"{folder}: the lexicon is damaged ({error}). Delete it and build it again."
             ) from None
+
+    def _is_sound(self) -> bool:
+        """Checksums prove nothing of a stranger's folder, and a wrong index crashes OpenFst."""
+        n_junctions = len(JUNCTIONS)
+        limits = 2**30, n_junctions, MAX_WORD_MORAE + 1, n_junctions, 2, len(Opening), len(Ending)
+        return (
+            self.steps.dtype == np.int32
+            and self.steps.shape[1:] == (len(limits),)
+            and self.steps.min() >= 0
+            and bool((self.steps < limits).all())
+            and self.morae == sorted({*self.morae} & {*range(1, ACCENTED)})
+            and is_sound(self.words, max_epsilons=1 + MAX_WORD_MORAE)  # a tag, then the morae
+        )
 
 
 def stored_names(folder: Path) -> set[str]:

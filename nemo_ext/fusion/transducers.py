@@ -13,6 +13,7 @@ from functools import lru_cache, reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from nemo_ext.fusion.bounds import MAX_WORD_MORAE
 from nemo_ext.fusion.entries import Entry
 from nemo_ext.fusion.fst import EPSILON, Graph, only_final
 from nemo_ext.fusion.grammar import Ending, Link, Opening, closing_cost, joining_cost
@@ -47,11 +48,11 @@ class WordCompiler:
         self.morae: set[int] = set()
 
     def add_entries(self, entries: Iterable[Entry], combine_accents: bool) -> int:
-        """Returns how many words they gave. Those with no katakana pronunciation give none."""
+        """Returns how many words they gave. Each needs a word-sized katakana pronunciation."""
         spellings: dict[str, dict[str, Costs]] = defaultdict(dict)
         for entry in _with_variants(entries) if combine_accents else entries:
             morae, sounds = _pronounce(entry.pronunciation)
-            if morae and (characters := spelling(entry.surface)):
+            if 0 < len(morae) <= MAX_WORD_MORAE and (characters := spelling(entry.surface)):
                 costs = spellings[characters].setdefault(sounds, {})
                 tag = entry.link, steps_of(entry, morae, combine_accents)
                 costs[tag] = min(entry.cost, costs.get(tag, entry.cost))

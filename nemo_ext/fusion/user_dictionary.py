@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nemo_ext.console import log
 from nemo_ext.errors import InputError, naming
+from nemo_ext.fusion.bounds import MAX_WORD_MORAE
 from nemo_ext.fusion.entries import Entry
 from nemo_ext.fusion.symbols import spelling, spoken_characters
 from nemo_ext.fusion.unknown import pronunciations
@@ -56,6 +57,8 @@ def _entries(row: Row) -> Iterator[Entry]:
         morae = []
     if not morae:
         raise InputError(f"the reading {reading!r} must be kana, with ' after the nucleus if any")
+    if len(morae) > MAX_WORD_MORAE:
+        raise InputError(f"a reading has at most {MAX_WORD_MORAE} morae, not {len(morae)}")
     accents = _accents(morae, numbers)
     # A TT head writes digits, but those of a plain text are spelt in kanji before look-up.
     for surface in dict.fromkeys([spelling(word), spoken_characters(word)]):

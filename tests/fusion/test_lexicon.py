@@ -1,14 +1,18 @@
 import lzma
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pyopenjtalk
 import pytest
 
 from nemo_ext.errors import InputError
 from nemo_ext.fusion.build import build_lexicon, cached_lexicon
 from nemo_ext.fusion.entries import Entry
+from nemo_ext.fusion.fst import Graph
 from nemo_ext.fusion.lexicon import Lexicon
 from nemo_ext.fusion.own_words import entries_of_texts
+from nemo_ext.fusion.stored import StoredLexicon
 from nemo_ext.text.reading import accented_morae
 from tests.fusion.small import lexicon_of, reads, unidic_csv
 from tests.support import write
@@ -71,6 +75,37 @@ def test_a_damaged_folder_is_refused(folders, name, damage, tmp_path):
         Lexicon.load(file.parent)
 
 
+def with_arcs(stored, **fields):
+    graph = Graph.of_bytes(stored.words)
+    arcs = graph.arcs.copy()
+    for name, value in fields.items():
+        arcs[name] = value
+    return {"words": replace(graph, arcs=arcs).to_bytes()}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stored: with_arcs(stored, target=10**9),
+        lambda stored: with_arcs(stored, target=-1),
+        lambda stored: with_arcs(stored, input=0),  # loops that read nothing
+        lambda stored: with_arcs(stored, weight=np.nan),
+        lambda stored: {"words": stored.words.replace(b"const", b"other")},  # names a plug-in
+        lambda stored: {"words": stored.words[:-16]},
+        lambda stored: {"steps": stored.steps + np.int32([0, 0, 10**8, 0, 0, 0, 0])},
+        lambda stored: {"steps": stored.steps + np.int32([0, 0, 0, 10**8, 0, 0, 0])},
+        lambda stored: {"steps": stored.steps.astype(object)},  # a pickle
+        lambda stored: {"morae": list(range(10**4))},
+    ],
+    ids=range(10),
+)
+def test_a_forged_folder_with_right_checksums_never_reaches_openfst(folders, change, tmp_path):
+    stored = StoredLexicon.read(folders[True])
+    replace(stored, **change(stored)).write(tmp_path / "forged")
+    with pytest.raises(InputError, match="forged: the lexicon is damaged"):
+        Lexicon.load(tmp_path / "forged")
+
+
 def test_another_format_version_is_refused(tmp_path):
     write(tmp_path / "lexicon.json", '{"format_version": 0}')
     with pytest.raises(InputError, match="format version 0"):
@@ -102,6 +137,7 @@ def test_a_user_dictionary_adds_words_with_no_rebuild(folders, combine, tmp_path
         ("齋藤,さ'いとう,0", "marks mora 1"),
         ("齋藤,さ'いと'う,", "one nucleus"),
         ("齋藤,さいとう,0,1", "more cells"),
+        ("齋藤," + "さ" * 101, "at most 100 morae"),
     ],
 )
 def test_a_bad_row_of_a_user_dictionary_is_named(folders, row, message, tmp_path):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from nemo_ext.fusion.entries import Entry
-from nemo_ext.fusion.rules import Role, Rule, parse_accents, parse_connection
+from nemo_ext.fusion.rules import Accent, Role, Rule, inflect, parse_accents, parse_connection
 from tests.fusion.small import lexicon_of, reads
 
 HOSTS = ("名詞", "動詞", "形容詞")
@@ -30,6 +30,30 @@ def test_no_field_breaks_the_parsers():
         field = "".join(rng.choices("動詞%FCPM@-,/*012 ", k=rng.randint(0, 12)))
         assert all(rule.code in field for rule in parse_connection(field).values())
         assert min(parse_accents(field)) >= 0
+
+
+def test_listed_accents_and_compound_rules_are_read_back():
+    rng = random.Random(0)
+    for _ in range(200):
+        accents = tuple(rng.sample(range(24), rng.randint(1, 3)))
+        assert parse_accents(",".join(map(str, accents))) == accents
+        code = rng.choice(["C1", "C2", "C3", "C4", "C5", "P1", "P2", "P4", "P6", "P13", "P14"])
+        assert parse_connection(code) == {"": Rule(code)}
+
+
+def test_inflection_follows_unidics_table():
+    rng = random.Random(0)
+    for _ in range(500):
+        n_morae = rng.randint(2, 8)
+        base, shift = rng.randint(0, n_morae), rng.randint(0, 1)
+        table = {
+            "*": base,
+            f"M1@{shift}": n_morae - shift,
+            f"M2@{shift}": base or n_morae - shift,
+            f"M4@{shift}": base if base <= 1 else base - shift,
+        }
+        for field, accent in table.items():
+            assert inflect(base or Accent.FLAT, field, n_morae, True) == (accent or Accent.FLAT)
 
 
 @pytest.mark.parametrize(("field", "accents"), [("*", (0,)), ("", (0,)), ("12,0", (12, 0))])
