@@ -19,6 +19,8 @@ _BAD_PACKETS_ALLOWED, _BAD_SHARE_ALLOWED = 10, 0.02
 _MIN_GAP_SECONDS, _MAX_GAP_SECONDS = 0.2, 600  # beyond that, a broadcast's clock has jumped
 CHECKSUM_DIGITS = 16
 _ROUNDING_SECONDS = 1e-5
+_MIN_RATE, _MAX_RATE, _MAX_CHANNELS = 1_000, 768_000, 64
+_MAX_AMPLITUDE = 256  # 48 dB over full scale, which is more than a float recorder gives
 
 Samples = NDArray[np.float32]
 
@@ -54,7 +56,7 @@ class AudioInfo:
 
 
 def stream_audio(
-    file: Path | AudioFile | OpenAudio,
+    file: str | Path | AudioFile | OpenAudio,
     sample_rate: int = SAMPLE_RATE,
     channel: int | None = None,
     block_seconds: float = 1.0,
@@ -64,7 +66,7 @@ def stream_audio(
 
     Unless `strict`, a few bad packets are skipped with a warning, as a player would skip them.
     """
-    file = AudioFile(file) if isinstance(file, Path) else file
+    file = AudioFile(Path(file)) if isinstance(file, str | Path) else file
     # Joined recordings can change rate or layout midway, and a resampler takes only one.
     for _, frames in groupby(
         _decode(file, strict), lambda f: (f.rate, f.layout.name, f.format.name)
@@ -78,7 +80,7 @@ def stream_audio(
 
 
 def load_audio(
-    file: Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
+    file: str | Path | AudioFile, sample_rate: int = SAMPLE_RATE, channel: int | None = None
 ) -> Samples:
     blocks = stream_audio(file, sample_rate, channel, strict=True)
     return np.concatenate([np.empty(0, np.float32), *blocks])
@@ -105,6 +107,8 @@ def checked_samples(audio: ArrayLike) -> Samples:
         )
     if not np.isfinite(samples).all():
         raise AudioError("the samples hold NaN or infinity")
+    if np.abs(samples).max(initial=0) > _MAX_AMPLITUDE:
+        raise AudioError("samples run from -1 to 1; divide 16-bit ones by 32768")
     return samples.astype(np.float32, copy=False)
 
 
@@ -116,6 +120,15 @@ def open_bytes(file: AudioFile) -> io.BufferedReader | io.BytesIO:
         return io.BytesIO(archive.read(file.span[1]))
 
 
+def _require_plausible(file: AudioFile | OpenAudio, frame: av.AudioFrame) -> None:
+    """At 1 Hz a small file lasts for days, and at 1 GHz the resampler's filter fills the memory."""
+    if not _MIN_RATE <= frame.rate <= _MAX_RATE or frame.layout.nb_channels > _MAX_CHANNELS:
+        raise AudioError(
+            f"{file.path}: {frame.layout.nb_channels} channels at {frame.rate} Hz; up to "
+            f"{_MAX_CHANNELS} channels at {_MIN_RATE} to {_MAX_RATE} Hz can be read"
+        )
+
+
 def _require_finite(file: AudioFile | OpenAudio, samples: NDArray[np.generic]) -> None:
     if not np.isfinite(samples).all():
         raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
@@ -124,6 +137,8 @@ def _require_finite(file: AudioFile | OpenAudio, samples: NDArray[np.generic]) -
 def _mono(file: AudioFile | OpenAudio, frame: av.AudioFrame, channel: int | None) -> Samples:
     channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
     _require_finite(file, channels)
+    if channel and channel >= channels.shape[1]:
+        raise AudioError(f"{file.path}: no channel {channel}; they are counted from 0")
     if channel is None and channels.shape[1] > 1:
         return channels.mean(axis=1)
     return channels[:, channel or 0]
@@ -192,6 +207,7 @@ def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.Aud
                         frames, (container.start_time or 0) / av.time_base
                     )
                 for frame in frames:
+                    _require_plausible(file, frame)
                     seconds += frame.samples / frame.rate
                     yield frame
                 if seconds < declared - _ROUNDING_SECONDS:

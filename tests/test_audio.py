@@ -1,3 +1,6 @@
+import select
+import socket
+
 import av
 import numpy as np
 import pytest
@@ -28,6 +31,8 @@ def test_channels_are_averaged_or_picked(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.hstack([0 * tone(), tone()]), 16_000, "FLOAT")
     np.testing.assert_allclose(load_audio(tmp_path / "a.wav"), tone()[:, 0] / 2)
     np.testing.assert_allclose(load_audio(tmp_path / "a.wav", channel=1), tone()[:, 0])
+    with pytest.raises(AudioError, match="no channel 2"):
+        load_audio(str(tmp_path / "a.wav"), channel=2)
 
 
 def test_tags_in_another_encoding_do_not_stop_the_audio(tmp_path):
@@ -85,10 +90,29 @@ def test_unusable_samples_are_named(tmp_path, read, samples, message):
         read(AudioFile(tmp_path / "a.wav"))
 
 
-def test_a_playlist_does_not_open_other_files(tmp_path):
-    write_tone(tmp_path / "private.wav")
-    with pytest.raises(AudioError):
-        load_audio(write(tmp_path / "a.wav", "ffconcat version 1.0\nfile private.wav\n"))
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "ffconcat version 1.0\nfile {}\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n",
+    ],
+    ids=["concat", "hls"],
+)
+def test_a_playlist_opens_no_other_file_or_address(tmp_path, playlist):
+    private = write_tone(tmp_path / "private.mp3")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.mp3"
+        for name in (private.name, private, url):
+            with pytest.raises(AudioError):
+                load_audio(write(tmp_path / "a.m3u8", playlist.format(name)))
+        assert not select.select([server], [], [], 0)[0]
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(1, 1), (10**9, 1), (16_000, 100)])
+def test_an_absurd_header_is_refused_before_resampling(tmp_path, rate, channels):
+    soundfile.write(tmp_path / "a.wav", np.zeros((1000, channels)), rate)
+    with pytest.raises(AudioError, match=f"{channels} channels at {rate} Hz"):
+        load_audio(tmp_path / "a.wav")
 
 
 def test_a_videos_sound_keeps_to_the_time_of_its_picture(tmp_path):
