@@ -121,7 +121,7 @@ def read_json_lines(path: Path) -> Iterator[dict[str, Any]]:
             for line in lines:
                 if not line.isspace():
                     yield json.loads(line)
-    except (ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path}: not valid JSON lines ({error})") from None
 
 
@@ -134,7 +134,7 @@ def write_document(path: Path, version: int, content: dict[str, Any]) -> None:
 def read_document(path: Path, version: int) -> dict[str, Any]:
     try:
         document = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error})") from None
     check_version(path, document, version)
     return document
@@ -150,9 +150,8 @@ def check_version(path: Path, document: Any, version: int) -> None:
 
 def fingerprint(*settings: Any) -> str:
     """A short digest of JSON-like values. A stage is redone when that of its inputs changes."""
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode()).hexdigest()[
-        :12
-    ]
+    text = json.dumps(settings, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def sha256(path: Path) -> str:

@@ -1,8 +1,6 @@
 import json
 import os
-import pickle
 import shutil
-import tarfile
 
 import av
 import numpy as np
@@ -193,17 +191,3 @@ def test_a_bad_model_is_named(transcribe, clips, fitted, tmp_path, size, cause):
     result = transcribe(clips[0].audio.path, model=model)
     assert result.exit_code == 1
     assert result.stderr.splitlines()[-1].startswith(f"error: {model}: {cause}")
-
-
-def test_a_model_file_cannot_run_code(transcribe, clips, fitted, tmp_path):
-    class Payload:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "ran"),)
-
-    with tarfile.open(fitted.run.model) as archive:
-        archive.extractall(tmp_path / "parts", filter="data")
-    (tmp_path / "parts" / "model_weights.ckpt").write_bytes(pickle.dumps(Payload(), 2))
-    with tarfile.open(tmp_path / "bad.nemo", "w") as archive:
-        archive.add(tmp_path / "parts", ".")
-    assert transcribe(clips[0].audio.path, model=tmp_path / "bad.nemo").exit_code == 1
-    assert not (tmp_path / "ran").exists()

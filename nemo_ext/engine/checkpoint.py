@@ -1,23 +1,20 @@
-"""Read a `.nemo` file without NeMo. Nothing is unpacked to disk, and no code in it can run."""
+"""Find a `.nemo` file, and read it without NeMo."""
 
 import errno
 import os
 import re
-import tarfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
-import yaml
-
+from nemo_ext.engine.archive import load_tensors, load_yaml, member
 from nemo_ext.errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_HUB_NAME = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+)(?:/(.+\.nemo))?", re.ASCII)
+_HUB_NAME = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+)(?:/((?:[^/.][^/]*/)*[^/]+\.nemo))?", re.ASCII)
+_MAX_CONFIG_MB, _MAX_TOKENIZER_MB = 1, 16
 
 
 @dataclass(frozen=True)
@@ -52,38 +49,21 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 
 def read_weights(path: Path) -> "dict[str, Tensor]":
-    import torch
-
-    with _member(path, "model_weights.ckpt") as file:
-        return torch.load(file, "cpu", weights_only=True)
+    with member(path, "model_weights.ckpt") as file:
+        return load_tensors(file)
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    with _member(path, "model_config.yaml") as file:
-        return dict(yaml.safe_load(file))
+    with member(path, "model_config.yaml", _MAX_CONFIG_MB) as file:
+        return {**load_yaml(file)}
 
 
 def read_tokenizer(path: Path) -> bytes:
-    name = (read_config(path).get("tokenizer") or {}).get("model_path")
-    if not name:
+    section = read_config(path).get("tokenizer")
+    if not isinstance(section, dict) or not (name := section.get("model_path")):
         raise InputError(f"{path}: the model has no SentencePiece tokenizer")
-    with _member(path, name.removeprefix("nemo:")) as file:
+    with member(path, str(name).removeprefix("nemo:"), _MAX_TOKENIZER_MB) as file:
         return file.read()
-
-
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
-    try:
-        with tarfile.open(path) as archive:
-            member = next(m for m in archive if m.isfile() and Path(m.name).name == Path(name).name)
-            content = archive.extractfile(member)
-            assert content is not None
-            yield content
-    except PermissionError:
-        raise
-    except Exception:  # tarfile, yaml and torch.load have no error type in common
-        cause = "corrupt, or not a NeMo model" if path.stat().st_size else "the file is empty"
-        raise InputError(f"{path}: {cause}") from None
 
 
 def _only_checkpoint(place: str | Path, names: list[str]) -> str:

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.engine import folder as layout
-from nemo_ext.engine.checkpoint import read_checkpoint, read_config
-from nemo_ext.engine.graphs import build_graphs
+from nemo_ext.engine.graphs import fitting, read_graphs
 from nemo_ext.engine.spec import ModelSpec, Precision
 from nemo_ext.errors import naming
 from nemo_ext.files import atomic_folder, refuse_other_files, sha256, write_document
@@ -28,21 +27,16 @@ _Example = dict[str, tuple[Tensor, dict[int, str]]]
 def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool) -> None:
     """`out` may be an earlier export, which is replaced only once the new one is complete."""
     refuse_other_files(out, layout.exported_names(out))
-    config = read_config(model)
-    with naming(model):
-        spec = ModelSpec.from_nemo(config)
-    checkpoint = read_checkpoint(model)
-    with naming(model):
-        graphs = build_graphs(spec, checkpoint.weights)
+    spec, graphs, checkpoint = read_graphs(model)
     with atomic_folder(out) as folder:
         (folder / layout.TOKENIZER).write_bytes(checkpoint.tokenizer)
         joint_width = len(checkpoint.weights["joint.enc.weight"])
         names = []
-        for name, graph in _onnx_graphs(graphs, _examples(spec, joint_width), precision):
-            onnx.save(
-                graph, folder / f"{name}.onnx", save_as_external_data=True, location=f"{name}.data"
-            )
-            names.append(name)
+        with naming(model), fitting():
+            for name, graph in _onnx_graphs(graphs, _examples(spec, joint_width), precision):
+                path = folder / f"{name}.onnx"
+                onnx.save(graph, path, save_as_external_data=True, location=f"{name}.data")
+                names.append(name)
         if with_gpu_weights:
             weights = {name: _for_gpu(name, tensor) for name, tensor in checkpoint.weights.items()}
             save_file(weights, folder / layout.GPU_WEIGHTS)
@@ -58,9 +52,7 @@ def export(model: Path, out: Path, precision: Precision, with_gpu_weights: bool)
         write_document(folder / layout.DESCRIPTION, layout.EXPORT_VERSION, description)
         for path in folder.iterdir():  # onnx and safetensors ignore the umask
             path.chmod((folder / layout.TOKENIZER).stat().st_mode)
-        refuse_other_files(
-            out, layout.exported_names(out)
-        )  # some may have been put there in the meantime
+        refuse_other_files(out, layout.exported_names(out))  # some may have come meanwhile
 
 
 def _onnx_graphs(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nemo_ext.engine.spec import ModelSpec
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 from nemo_ext.files import read_document
 from nemo_ext.text.vocabulary import Vocabulary
 
@@ -23,7 +23,7 @@ TOKENIZER = "tokenizer.model"
 GPU_WEIGHTS = "weights.safetensors"
 ENCODER_KIND = "fastconformer"
 SHORT_STEP_ENCODER = "encoder_short"  # optional: the same step, arranged for few frames
-_NEEDED_GRAPHS = {"encoder", "ctc", "projection", "predictor", "joint"}
+_NEEDED_GRAPHS = ["encoder", "ctc", "projection", "predictor", "joint"]
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,19 @@ class ExportFolder:
             for name, size in found["files"].items():
                 if not (path / name).is_file() or (path / name).stat().st_size != size:
                     raise InputError(f"{path / name} is missing or incomplete; export it again")
-            spec = ModelSpec.from_fields(found["spec"])
-            needed = _NEEDED_GRAPHS | ({"accent"} if spec.accent else set())
-            if not spec.lookaheads_ms or needed - set(found["graphs"]):
+            with naming(path / DESCRIPTION):
+                spec = ModelSpec.from_fields(found["spec"])
+            graphs = _NEEDED_GRAPHS + ["accent"] * bool(spec.accent)
+            graphs += [SHORT_STEP_ENCODER] * (SHORT_STEP_ENCODER in found["graphs"])
+            needed = {TOKENIZER, *(f"{name}.onnx" for name in graphs)}
+            if (
+                not spec.contexts
+                or set(graphs) != set(found["graphs"])
+                or needed - {*found["files"]}
+            ):
                 raise KeyError
-            return cls(path, spec, found["precision"], found["graphs"], found)
-        except (AttributeError, KeyError, TypeError):
+            return cls(path, spec, found["precision"], graphs, found)
+        except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{path / DESCRIPTION}: damaged; export it again") from None
 
     @property
@@ -57,14 +64,19 @@ class ExportFolder:
         return GPU_WEIGHTS in self.description["files"]
 
     def tokenizer(self) -> bytes:
-        model = (self.path / TOKENIZER).read_bytes()
-        with suppress(RuntimeError, ValueError):
-            if len(Vocabulary(model)) == self.spec.blank:
-                return model
-        raise InputError(f"{self.path / TOKENIZER}: damaged; export it again")
+        if not is_tokenizer_of(self.spec, model := (self.path / TOKENIZER).read_bytes()):
+            raise InputError(f"{self.path / TOKENIZER}: damaged; export it again")
+        return model
 
     def graph(self, name: str) -> Path:
         return self.path / f"{name}.onnx"
+
+
+def is_tokenizer_of(spec: ModelSpec, model: bytes) -> bool:
+    try:
+        return len(Vocabulary(model)) == spec.blank
+    except (RuntimeError, ValueError):
+        return False
 
 
 def is_export(path: Path) -> bool:
@@ -73,7 +85,7 @@ def is_export(path: Path) -> bool:
 
 def exported_names(path: Path) -> set[str]:
     """The files that an export of any version wrote in `path`, by its own account."""
-    with suppress(OSError, ValueError, TypeError, AttributeError):
+    with suppress(OSError, RecursionError, ValueError, TypeError, AttributeError):
         found = json.loads((path / DESCRIPTION).read_bytes())
         if {"format_version", "graphs", "files"} <= found.keys():
             return {DESCRIPTION, *found["files"]}

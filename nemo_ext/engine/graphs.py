@@ -1,15 +1,19 @@
 """A checkpoint as the torch modules that a `Network` runs, directly or exported."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
 from nemo_ext.accent.network import AccentNetwork, trained_network
+from nemo_ext.engine.checkpoint import Checkpoint, read_checkpoint
 from nemo_ext.engine.encoder import StreamingEncoder
+from nemo_ext.engine.folder import is_tokenizer_of
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.engine.weights import Weights
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 
 
 def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
@@ -17,7 +21,9 @@ def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
     weights = Weights(state)
     # Index 2 after a dropout layer, and 1 without.
     joint = f"joint.joint_net.{2 if 'joint.joint_net.2.weight' in weights else 1}"
-    try:
+    if f"encoder.layers.{spec.n_layers}.norm_out.weight" in weights:
+        raise InputError(f"its weights have more than the {spec.n_layers} layers of its config")
+    with fitting():
         graphs = {
             "encoder": StreamingEncoder(spec, state),
             "ctc": nn.Sequential(weights.linear("ctc_decoder.decoder_layers.0"), _Best()),
@@ -25,11 +31,31 @@ def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
             "predictor": _Predictor(weights, spec.predictor_layers),
             "joint": nn.Sequential(nn.ReLU(), weights.linear(joint), _Best()),
         }
-    except KeyError as error:
-        raise InputError(f"not a FastConformer; it lacks {error}") from None
     if spec.accent:
         graphs["accent"] = AccentGraph(trained_network(spec.accent, state))
     return nn.ModuleDict(graphs).eval().requires_grad_(False)
+
+
+def read_graphs(path: Path) -> tuple[ModelSpec, nn.ModuleDict, Checkpoint]:
+    """From a `.nemo` file."""
+    checkpoint = read_checkpoint(path)
+    with naming(path):
+        spec = ModelSpec.from_nemo(checkpoint.config)
+        if not is_tokenizer_of(spec, checkpoint.tokenizer):
+            raise InputError("its tokenizer does not fit its config")
+        return spec, build_graphs(spec, checkpoint.weights), checkpoint
+
+
+@contextmanager
+def fitting() -> Iterator[None]:
+    """For the first use of a checkpoint's tensors, which may have any names and shapes."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"not a FastConformer; it lacks {error}") from None
+    except (IndexError, RuntimeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"its weights do not fit its config ({cause})") from None
 
 
 class AccentGraph(nn.Module):

@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -73,6 +74,10 @@ class _Pipe(io.FileIO):
 def _on_ctrl_c(end: Callable[[], None]) -> Iterator[None]:
     """The first Ctrl-C ends the audio, so that its last words are still written. A second quits."""
 
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
+
     def handle(*_: object) -> None:
         signal.signal(signal.SIGINT, previous)
         end()
@@ -84,8 +89,8 @@ def _on_ctrl_c(end: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def microphone(name: str | None) -> Iterator[Samples]:
-    """Until Ctrl-C. `name` is an input's number, or part of its name."""
+def microphone(name: str | None = None) -> Iterator[Samples]:
+    """Until Ctrl-C, or until it is closed. `name` is an input's number, or part of its name."""
     try:
         import sounddevice
     except OSError:

@@ -109,6 +109,7 @@ def on_torch(model: ExportFolder | Path, name: str, precision: Precision | None)
     from safetensors.torch import load_file
 
     from nemo_ext.engine.device import choose_device, has_fast_bf16
+    from nemo_ext.engine.graphs import build_graphs
     from nemo_ext.engine.torch_network import TorchNetwork
 
     device = choose_device(name)
@@ -128,8 +129,9 @@ def on_torch(model: ExportFolder | Path, name: str, precision: Precision | None)
             return TorchNetwork.of_file(model, device, dtype)
         if not model.has_gpu_weights:
             raise InputError(f"{model.path} was exported with --cpu-only")
-        weights = load_file(model.path / GPU_WEIGHTS)
-        return TorchNetwork(model.spec, weights, device, dtype), model.tokenizer()
+        with naming(model.path):
+            graphs = build_graphs(model.spec, load_file(model.path / GPU_WEIGHTS))
+        return TorchNetwork(model.spec, graphs, device, dtype), model.tokenizer()
     except SafetensorError:
         raise InputError(f"the export's {GPU_WEIGHTS} is damaged; export it again") from None
     except torch.OutOfMemoryError:

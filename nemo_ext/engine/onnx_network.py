@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from nemo_ext.engine.folder import SHORT_STEP_ENCODER, ExportFolder
 from nemo_ext.engine.network import Array, ConformerNetwork
 from nemo_ext.engine.samples import Floats
+from nemo_ext.errors import InputError
 from nemo_ext.onnx_runtime import open_session
 
 _MAX_SHORT_CHUNK = 7  # frames
@@ -17,6 +18,7 @@ _MAX_SHORT_CHUNK = 7  # frames
 class OnnxNetwork(ConformerNetwork):
     def __init__(self, folder: ExportFolder, threads: int) -> None:
         super().__init__(folder.spec)
+        self._folder = folder
         # The small graphs gain nothing from threads, and their pools would fight the encoder's.
         self._sessions = {
             name: open_session(
@@ -27,7 +29,12 @@ class OnnxNetwork(ConformerNetwork):
         self._inputs = {n: [i.name for i in s.get_inputs()] for n, s in self._sessions.items()}
 
     def run(self, graph: str, *inputs: NDArray[Any]) -> Sequence[NDArray[Any]]:
-        return self._sessions[graph].run(None, dict(zip(self._inputs[graph], inputs, strict=True)))
+        try:
+            named = dict(zip(self._inputs[graph], inputs, strict=True))
+            return self._sessions[graph].run(None, named)
+        except Exception as error:  # ONNX Runtime's errors have no type in common
+            cause = " ".join(str(error).split())
+            raise InputError(f"{self._folder.graph(graph)} does not run ({cause})") from None
 
     def _step(
         self, inputs: Sequence[NDArray[Any]], history: Array, rings: Array

@@ -71,7 +71,7 @@ class Recognizer:
 
         On a CPU, a `.nemo` is exported on first use, by default in int8, and cached.
         """
-        return cls(*load_network(model, device, precision, threads))
+        return cls(*load_network(model, device.lower(), precision, threads))
 
     def stream(
         self,
@@ -267,7 +267,7 @@ class Stream:
     def read(self, audio: str | Path | Floats | Iterable[Floats]) -> Iterator[Segment]:
         """Feed a whole recording, in steps as large as pay, and finish."""
         if isinstance(audio, str | Path):
-            audio = stream_audio(Path(audio))
+            audio = stream_audio(audio)
         for block in [audio] if isinstance(audio, np.ndarray) else audio:
             self.push(block)
             while self.n_ready >= MAX_FRAMES_PER_STEP:

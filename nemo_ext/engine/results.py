@@ -13,14 +13,6 @@ class Token:
     end: float
     confidence: float  # the model's probability
 
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "text": self.text,
-            "start": self.start,
-            "end": self.end,
-            "confidence": round(self.confidence, 3),
-        }
-
 
 @dataclass(frozen=True, slots=True)
 class Segment:
@@ -54,13 +46,7 @@ class Segment:
         return fmean(token.confidence for token in self.written)
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            "text": self.text,
-            "start": self.start,
-            "end": self.end,
-            "confidence": round(self.confidence, 3),
-            "tokens": [token.as_dict() for token in self.written],
-        }
+        return _timed_text(self) | {"tokens": [_timed_text(token) for token in self.written]}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +65,8 @@ class Transcript:
     def as_dict(self) -> dict[str, Any]:
         segments = [segment.as_dict() for segment in self.segments]
         return {"text": self.text, "duration": round(self.duration, 3), "segments": segments}
+
+
+def _timed_text(item: Token | Segment) -> dict[str, Any]:
+    confidence = round(item.confidence, 3)
+    return {"text": item.text, "start": item.start, "end": item.end, "confidence": confidence}

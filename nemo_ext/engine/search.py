@@ -8,6 +8,7 @@ import numpy as np
 from nemo_ext.engine.network import ConformerNetwork, Integers, Network
 from nemo_ext.engine.samples import Floats
 from nemo_ext.engine.spec import AnyDecoder
+from nemo_ext.errors import InputError
 
 # Frames scored in one joint call. Most are blank, and a call's cost is mostly reading the weights.
 _FRAMES_PER_CALL = 4
@@ -77,6 +78,8 @@ class AccentSearch(_Collapsing):
             if search.listener:
                 search.listener(own)
             pa = own.get("pa", np.zeros((0, 1)))
+            if "pa" in own and pa.shape[1] != len(network.accent.tokens) + 1:
+                raise InputError("the model's list of morae does not fit its PA head")
             morae = search._collapse(pa.argmax(1), np.exp(pa.max(1)), pa.shape[1] - 1)
             found.append([mora._replace(frame=mora.frame // upsampling) for mora in morae])
         return found

@@ -1,6 +1,6 @@
 """What the streaming runtime needs to know of a model, apart from its weights."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 from nemo_ext.accent.spec import SECTION, AccentSpec
@@ -34,6 +34,22 @@ _SUPPORTED: dict[str, tuple[Any, tuple[Any, ...]]] = {
     "decoder.normalization_mode": (None, (None,)),
     "joint.jointnet.activation": (None, ("relu",)),
     "joint.num_extra_outputs": (0, (0,)),
+}
+# Buffers are made to these sizes before any weight can contradict them.
+_RANGES = {
+    "hop": (80, 640),
+    "window": (80, 2048),
+    "n_fft": (80, 2048),
+    "subsampling": (4, 16),
+    "left": (1, 1024),
+    "right": (0, 256),
+    "n_layers": (1, 64),
+    "n_heads": (1, 64),
+    "width": (1, 2048),
+    "conv_kernel": (2, 128),
+    "predictor_layers": (1, 8),
+    "predictor_width": (1, 4096),
+    "max_symbols": (1, 100),
 }
 
 
@@ -119,8 +135,22 @@ class ModelSpec(Framing):
     max_symbols: int  # tokens per frame
     accent: AccentSpec | None = None
 
+    def __post_init__(self) -> None:
+        for sizes in (vars(self), *map(asdict, self.contexts)):
+            for name in _RANGES.keys() & sizes.keys():
+                low, high = _RANGES[name]
+                if type(size := sizes[name]) is not int or not low <= size <= high:
+                    raise InputError(f"its {name} is {size!r:.20}, not from {low} to {high}")
+
     @classmethod
     def from_nemo(cls, config: dict[str, Any]) -> Self:
+        try:
+            return cls._from_nemo(config)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"its config is damaged ({error})") from None
+
+    @classmethod
+    def _from_nemo(cls, config: dict[str, Any]) -> Self:
         def setting(key: str, default: Any) -> Any:
             *sections, name = key.split(".")
             node = config
@@ -140,12 +170,12 @@ class ModelSpec(Framing):
         contexts = tuple(Context(*size) for size in sizes if size[0] > 0 <= size[1])
         if not contexts:
             raise InputError("cannot be streamed: its attention context is unlimited")
-        window = int(setting("preprocessor.window_size", 0.02) * SAMPLE_RATE)
+        window = int(float(setting("preprocessor.window_size", 0.02)) * SAMPLE_RATE)
         return cls(
-            hop=int(setting("preprocessor.window_stride", 0.01) * SAMPLE_RATE),
+            hop=int(float(setting("preprocessor.window_stride", 0.01)) * SAMPLE_RATE),
             window=window,
             n_fft=setting("preprocessor.n_fft", None) or 1 << (window - 1).bit_length(),
-            preemphasis=setting("preprocessor.preemph", 0.97) or 0.0,
+            preemphasis=float(setting("preprocessor.preemph", 0.97) or 0),
             subsampling=setting("encoder.subsampling_factor", 4),
             n_layers=config["encoder"]["n_layers"],
             n_heads=setting("encoder.n_heads", 4),
@@ -166,7 +196,8 @@ class ModelSpec(Framing):
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         contexts = tuple(Context(**context) for context in fields["contexts"])
-        return replace(cls(**fields), contexts=contexts, accent=AccentSpec.of(fields))
+        parsed = {"contexts": contexts, "preemphasis": float(fields["preemphasis"])}
+        return cls(**fields | parsed | {SECTION: AccentSpec.of(fields)})
 
 
 def frozen_accent(config: dict[str, Any]) -> AccentSpec | None:

@@ -1,29 +1,27 @@
 """A checkpoint run by PyTorch: on a GPU, and wherever results must be NeMo's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
-from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.engine.cuda_graphs import Replayed
-from nemo_ext.engine.graphs import build_graphs
+from nemo_ext.engine.graphs import read_graphs
 from nemo_ext.engine.network import Array, ConformerNetwork
 from nemo_ext.engine.samples import Floats
 from nemo_ext.engine.spec import ModelSpec
-from nemo_ext.errors import naming
 
 
 class TorchNetwork(ConformerNetwork):
     def __init__(
-        self, spec: ModelSpec, state: Mapping[str, Tensor], device: torch.device, dtype: torch.dtype
+        self, spec: ModelSpec, graphs: nn.ModuleDict, device: torch.device, dtype: torch.dtype
     ) -> None:
         self._device, self._dtype = device, dtype
         super().__init__(spec)
-        self._graphs = build_graphs(spec, state).to(device)
+        self._graphs = graphs.to(device)
         for name, parameter in self._graphs.named_parameters():
             # A spectrum's quiet bins need every bit, and fusion weighs small probabilities.
             if ".features." not in name and not name.startswith("accent."):
@@ -35,10 +33,8 @@ class TorchNetwork(ConformerNetwork):
     @classmethod
     def of_file(cls, path: Path, device: torch.device, dtype: torch.dtype) -> tuple[Self, bytes]:
         """From a `.nemo`, with its SentencePiece model."""
-        checkpoint = read_checkpoint(path)
-        with naming(path):
-            spec = ModelSpec.from_nemo(checkpoint.config)
-            return cls(spec, checkpoint.weights, device, dtype), checkpoint.tokenizer
+        spec, graphs, checkpoint = read_graphs(path)
+        return cls(spec, graphs, device, dtype), checkpoint.tokenizer
 
     @torch.inference_mode()
     def run(self, graph: str, *inputs: NDArray[Any]) -> Sequence[NDArray[Any]]:

@@ -3,11 +3,11 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nemo_ext.audio import AudioError, Samples, stream_audio
-from nemo_ext.console import describe, log
+from nemo_ext.console import describe, log, track
 from nemo_ext.engine.live_input import microphone, standard_input
 from nemo_ext.engine.recognizer import Recognizer, Stream
 from nemo_ext.engine.results import Segment, Transcript
@@ -80,6 +80,8 @@ class Transcriber:
         """Returns whether all succeeded. A bad source loses nothing of the others."""
         has_succeeded = True
         for source, place in zip(sources, places, strict=True):
+            if not source.is_live and (place or not sys.stdout.isatty()):  # or the text shows it
+                source = replace(source, blocks=track(source.blocks, f"Seconds of {source.name}"))
             label = f"{source.name}\t" if len(sources) > 1 and not place else ""
             # Always UTF-8. A file's name may not be, and its stray bytes are escaped.
             pieces = (p.encode(errors="backslashreplace") for p in self._render(source, label))

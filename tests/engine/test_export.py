@@ -23,16 +23,19 @@ def refusal(*args):
     return line
 
 
+def described(folder):
+    return json.loads((folder / "model.json").read_text())
+
+
 def edit(folder, **fields):
-    path = folder / "model.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+    (folder / "model.json").write_text(json.dumps(described(folder) | fields))
 
 
 def test_an_export_of_any_version_is_replaced_whole(fitted, folder, tmp_path):
     edit(folder, format_version=0)
     result = kikitori("export", fitted.run.model, folder, "--precision", "fp32", "--cpu-only")
     assert result.exit_code == 0
-    description = json.loads((folder / "model.json").read_text())
+    description = described(folder)
     assert (description["format_version"], description["precision"]) == (1, "fp32")
     assert {path.name for path in folder.iterdir()} == {"model.json", *description["files"]}
     assert "weights.safetensors" not in description["files"]
@@ -73,6 +76,12 @@ def test_a_failed_export_leaves_the_earlier_one(folder, tmp_path):
     assert contents(folder) == before
 
 
+def point_outside(folder):
+    shutil.copy(folder / "ctc.data", folder.parent / "other")
+    graph = folder / "ctc.onnx"
+    graph.write_bytes(graph.read_bytes().replace(b"ctc.data", b"../other"))
+
+
 def scramble(path):
     path.write_bytes(b"x" * path.stat().st_size)
 
@@ -91,6 +100,12 @@ def scramble(path):
         (lambda f: edit(f, spec={}), "model.json: damaged"),
         (lambda f: edit(f, files=[]), "model.json: damaged"),
         (lambda f: edit(f, graphs=["encoder"]), "model.json: damaged"),
+        (lambda f: edit(f, graphs=[*described(f)["graphs"], "../mine"]), "model.json: damaged"),
+        (lambda f: edit(f, spec=described(f)["spec"] | {"width": 10**9}), "width is 1000000000"),
+        (lambda f: edit(f, spec=described(f)["spec"] | {"conv_kernel": 3}), "does not run"),
+        (lambda f: write(f / "model.json", "[" * 10**5), "not valid JSON"),
+        (lambda f: (f / "ctc.data").symlink_to((f / "ctc.data").rename(f.parent / "x")), "escapes"),
+        (point_outside, "escapes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 import soundfile
 import soxr
 
+from nemo_ext.engine.live_input import standard_input
 from nemo_ext.engine.pcm import PcmDecoder
 from nemo_ext.scoring.cer import character_errors
 from tests.support import tone, write
@@ -144,6 +146,12 @@ def test_ctrl_c_keeps_the_last_words_from_a_microphone(start, fitted_clips, tmp_
     heard = json.loads(rest(process))
     assert heard["duration"] == pytest.approx(len(samples) / 16_000, abs=0.1)
     assert character_errors(text, heard["text"]).errors <= 1
+
+
+def test_live_input_may_be_read_in_any_thread(tmp_path, monkeypatch):
+    with write(tmp_path / "raw", "\0" * 200).open() as raw, ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(sys, "stdin", raw)
+        assert pool.submit(sum, map(len, standard_input(16_000))).result() == 100
 
 
 @needs_portaudio

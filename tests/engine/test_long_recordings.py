@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from nemo_ext.engine.recognizer import Recognizer
@@ -28,6 +29,14 @@ def talkative(fitted, toy_data, tmp_path_factory):
 def test_no_sentence_is_lost_from_a_long_recording(talkative, fitted_clips):
     rate, _ = joined(talkative, random.Random(0).choices(fitted_clips, k=100), "rnnt", 0.5)
     assert rate < 0.05
+
+
+@pytest.mark.parametrize("seconds", [0, 0.1, 0.3, 1])
+def test_first_words_need_no_lead_in(talkative, fitted_clips, seconds):
+    for text, samples in fitted_clips:
+        onset = np.flatnonzero(np.abs(samples) > 0.01)[0]
+        heard = talkative.transcribe(np.pad(samples[onset:], (round(seconds * 16_000), 0)))
+        assert heard.text[:2] == text[:2]
 
 
 def test_speech_comes_out_after_a_long_silence_and_the_silence_gives_none(talkative, fitted_clips):

@@ -168,7 +168,12 @@ def test_less_than_a_frame_gives_no_text(recognizer, n_samples):
 
 @pytest.mark.parametrize(
     ("samples", "message"),
-    [(np.zeros((9, 2)), "mono"), (np.zeros(9, np.int16), "int16"), ([0.0, np.nan], "NaN")],
+    [
+        (np.zeros((9, 2)), "mono"),
+        (np.zeros(9, np.int16), "int16"),
+        ([0.0, np.nan], "NaN"),
+        ([9999.0], "32768"),
+    ],
 )
 def test_wrong_samples_are_refused(recognizer, samples, message):
     with pytest.raises(AudioError, match=message):

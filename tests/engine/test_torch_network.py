@@ -4,6 +4,7 @@ from safetensors.torch import load_file
 
 from nemo_ext.engine import cuda_graphs
 from nemo_ext.engine.folder import GPU_WEIGHTS, ExportFolder
+from nemo_ext.engine.graphs import build_graphs
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.engine.torch_network import TorchNetwork
 
@@ -27,7 +28,8 @@ def test_bfloat16_keeps_what_was_learnt(fitted, exported, fitted_clips, source):
         recognizer = Recognizer(*TorchNetwork.of_file(fitted.run.model, CPU, torch.bfloat16))
     else:
         folder = ExportFolder.open(exported)
-        network = TorchNetwork(folder.spec, load_file(exported / GPU_WEIGHTS), CPU, torch.bfloat16)
+        graphs = build_graphs(folder.spec, load_file(exported / GPU_WEIGHTS))
+        network = TorchNetwork(folder.spec, graphs, CPU, torch.bfloat16)
         recognizer = Recognizer(network, folder.tokenizer())
     texts, clips = zip(*fitted_clips[:3], strict=True)
     assert live_batch(recognizer, clips) == list(texts)
