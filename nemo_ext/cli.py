@@ -1,9 +1,8 @@
 """The `kikitori` command. It parses and calls; each command imports only what it needs."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -13,48 +12,17 @@ from nemo_ext.errors import InputError
 from nemo_ext.server.limits import Limits
 
 app = typer.Typer(
-    help="Streaming Japanese speech recognition: prepare data, train, transcribe and score.",
+    help="Streaming Japanese speech recognition, and feedback on pitch accent.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 
-
-class DecoderName(StrEnum):
-    rnnt = "rnnt"
-    ctc = "ctc"
-    accent = "accent"
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    events = "events"
-    srt = "srt"
-    vtt = "vtt"
-
-
-class AssessFormat(StrEnum):
-    text = "text"
-    json = "json"
-    csv = "csv"
-
-
-class PrecisionName(StrEnum):
-    int8 = "int8"
-    fp32 = "fp32"
-
-
-class Metric(StrEnum):
-    cer = "cer"
-    mler = "mler"
-
-
-ModelOption = Annotated[str, Option(help="An exported folder, a .nemo file or a hub name.")]
+Precision = Literal["int8", "fp32"]
 DeviceOption = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.")]
 PrecisionOption = Annotated[
-    PrecisionName | None,
+    Precision | None,
     Option(case_sensitive=False, help="For a .nemo file.  [default: int8, or bfloat16 on a GPU]"),
 ]
 ThreadsOption = Annotated[int | None, Option(min=1, help="CPU threads.  [default: up to 4]")]
@@ -149,7 +117,7 @@ def verify(
 def export(
     model: Annotated[str, Argument(help="A .nemo file or a hub name.")],
     out: Annotated[Path, Argument(help="A new folder, or an earlier export.")],
-    precision: Annotated[PrecisionName, Option(case_sensitive=False)] = PrecisionName.int8,
+    precision: Annotated[Precision, Option(case_sensitive=False)] = "int8",
     cpu_only: Annotated[bool, Option("--cpu-only", help="Leave out the weights for GPUs.")] = False,
 ) -> None:
     """Write a model as a folder that runs without torch."""
@@ -157,7 +125,7 @@ def export(
         from nemo_ext.engine.checkpoint import locate
         from nemo_ext.exporting import export_model
 
-        export_model(locate(model), out, precision.value, with_gpu_weights=not cpu_only)
+        export_model(locate(model), out, precision, with_gpu_weights=not cpu_only)
         log.info(f"Wrote {out}")
 
 
@@ -179,7 +147,7 @@ def lexicon(
 
 @app.command()
 def transcribe(
-    model: ModelOption,
+    model: Annotated[str, Option(help="An exported folder, a .nemo file or a hub name.")],
     audio: Annotated[
         list[Path] | None,
         Argument(help="Audio or video files, or - for standard input.", readable=False),
@@ -188,7 +156,7 @@ def transcribe(
         int | None, Option(help="1040, 480, 80 or 0 for our models.  [default: the model's first]")
     ] = None,
     decoder: Annotated[
-        DecoderName | None,
+        Literal["rnnt", "ctc", "accent"] | None,
         Option(case_sensitive=False, help="accent writes morae.  [default: rnnt, if it has one]"),
     ] = None,
     lexicon: Annotated[
@@ -200,7 +168,9 @@ def transcribe(
     stream: Annotated[
         bool, Option("--stream", help="Decode files a chunk at a time, as if they were live.")
     ] = False,
-    output: Annotated[Format, Option("--format", case_sensitive=False)] = Format.text,
+    output: Annotated[
+        Literal["text", "json", "events", "srt", "vtt"], Option("--format", case_sensitive=False)
+    ] = "text",
     output_dir: Annotated[Path | None, Option(help="Write a file here for each input.")] = None,
     endpoint_ms: Annotated[
         int, Option(min=0, help="The pause that ends a segment; 0 for none.")
@@ -220,25 +190,16 @@ def transcribe(
         from nemo_ext.engine.transcribe import Transcriber, destinations, sources_of
 
         sources = sources_of(audio or (), microphone, input_device, raw_rate)
-        places = destinations(sources, output.value, output_dir)
+        places = destinations(sources, output, output_dir)
         if user_dictionary and not lexicon:
             raise InputError("--user-dictionary adds to a lexicon; give --lexicon too")
-        if lexicon and decoder not in (None, DecoderName.accent):
+        if lexicon and decoder not in (None, "accent"):
             raise InputError("--lexicon is for --decoder accent")
-        recognizer = Recognizer.load(
-            model, device.lower(), precision.value if precision else None, threads
-        )
+        recognizer = Recognizer.load(model, device, precision, threads)
         if lexicon:
             recognizer.use_lexicon(lexicon, user_dictionary)
-            decoder = DecoderName.accent
-        transcriber = Transcriber(
-            recognizer,
-            lookahead_ms,
-            decoder.value if decoder else None,
-            endpoint_ms,
-            output.value,
-            stream,
-        )
+            decoder = "accent"
+        transcriber = Transcriber(recognizer, lookahead_ms, decoder, endpoint_ms, output, stream)
         if not transcriber.write_all(sources, places):
             raise typer.Exit(1)
 
@@ -261,7 +222,7 @@ def assess(
         str | None, Option(help="Of the list, such as shift_jis.  [default: UTF-8]")
     ] = None,
     style: Annotated[
-        AssessFormat | None,
+        Literal["text", "json", "csv"] | None,
         Option("--format", case_sensitive=False, help="[default: text, or by --output's suffix]"),
     ] = None,
     output: Annotated[Path | None, Option(help="A new .csv, .json or .txt file.")] = None,
@@ -274,7 +235,7 @@ def assess(
     with command("assess"):
         from nemo_ext.assess.command import assess_all, clips_of, style_of
 
-        chosen = style_of(style.value if style else None, output)
+        chosen = style_of(style, output)
         clips = clips_of(audio or (), class_list, encoding, text, reading)
         if not assess_all(clips, chosen, output, model, threads):
             raise typer.Exit(1)
@@ -282,6 +243,7 @@ def assess(
 
 @app.command()
 def serve(
+    context: typer.Context,
     model: Annotated[
         str | None,
         Option(help="To transcribe with: an exported folder, a .nemo file or a hub name."),
@@ -322,17 +284,7 @@ def serve(
     ] = Limits.upload_seconds,
 ) -> None:
     """Serve pitch-accent practice; with --model, live captions and transcription too."""
-    limits = Limits(
-        max_streams=max_streams,
-        max_uploads=max_uploads,
-        max_assessments=max_assessments,
-        max_upload_mb=max_upload_mb,
-        max_audio_seconds=max_audio_seconds,
-        max_lag_seconds=max_lag_seconds,
-        idle_seconds=idle_seconds,
-        send_seconds=send_seconds,
-        upload_seconds=upload_seconds,
-    )
+    limits = Limits(**{k: v for k, v in context.params.items() if hasattr(Limits, k)})
     with command("server"):
         from nemo_ext.engine.recognizer import Recognizer
         from nemo_ext.server.app import create_app
@@ -346,9 +298,7 @@ def serve(
                     examiner.warm()
             else:
                 with command("torch"):
-                    recognizer = Recognizer.load(
-                        model, device.lower(), precision.value if precision else None, threads
-                    )
+                    recognizer = Recognizer.load(model, device, precision, threads)
             serve(listener, create_app(recognizer, examiner, api_key, limits), limits)
 
 
@@ -356,7 +306,7 @@ def serve(
 def score(
     ref: Annotated[Path, Argument(help="References, as id<TAB>text.")],
     hyp: Annotated[Path, Argument(help="Hypotheses, with the same ids.")],
-    metric: Annotated[Metric, Option(case_sensitive=False)] = Metric.cer,
+    metric: Annotated[Literal["cer", "mler"], Option(case_sensitive=False)] = "cer",
     fold_case: Annotated[bool, Option("--fold-case", help="Ignore Latin letters' case.")] = False,
     ignore_accent: Annotated[
         bool, Option("--ignore-accent", help="For mler: compare the morae alone.")
@@ -369,7 +319,7 @@ def score(
         from nemo_ext.scoring.transcripts import read_pairs
         from nemo_ext.scoring.written_morae import score_files
 
-        if metric == Metric.mler:
+        if metric == "mler":
             total, unit = score_files(ref, hyp, ignore_accent), "morae"
         elif ignore_accent:
             raise InputError("--ignore-accent needs --metric mler")
