@@ -69,10 +69,8 @@ def _workbook(path: Path) -> Iterator[openpyxl.Workbook]:
 def _check_parts(path: Path) -> None:
     with ZipFile(path) as archive:
         parts = archive.infolist()
-        if sum(part.file_size for part in parts) > _MAX_BYTES or not all(map(is_plain, parts)):
-            raise InputError(
-                f"{path}: expected a workbook of under {_MAX_BYTES // 10**6} MB unpacked"
-            )
+    if sum(part.file_size for part in parts) > _MAX_BYTES or not all(map(is_plain, parts)):
+        raise InputError(f"{path}: expected a workbook of under {_MAX_BYTES // 10**6} MB unpacked")
 
 
 def _find_table(workbook: openpyxl.Workbook, path: Path) -> _Table:
@@ -90,9 +88,8 @@ def _find_table(workbook: openpyxl.Workbook, path: Path) -> _Table:
         )
     columns = tables[0].columns
     if columns.count(SPEAKER) != 1 or columns.count(TEXT) != 1:
-        raise InputError(
-            f"{path}: expected one {SPEAKER} and one {TEXT} column; found {', '.join(filter(None, columns))}"
-        )
+        found = ", ".join(filter(None, columns))
+        raise InputError(f"{path}: expected one {SPEAKER} and one {TEXT} column; found {found}")
     return tables[0]
 
 
