@@ -1,10 +1,6 @@
 """Join clips into one long recording, and check that the aligner cuts it where they were joined.
 
 python -m tools.check_alignment MODEL MANIFEST.jsonl.gz [--limit N] [--hours H] [--faults SHARE]
-    [--adapt-steps N]
-
-A tiny model that has memorised only single clips knows them only at the start of a file. For such a
-model, --adapt-steps first trains a copy on other random joins of the same clips, given no times.
 
 Clips have silence of their own at both ends, so the true gap is all that lies between the speech
 of two clips. A clip's speech runs from its first to its last 100 ms in which every 20 ms is within
@@ -16,7 +12,6 @@ A line has two boundaries, and both are misses if BTSJ's reader would reject the
 
 import random
 import resource
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -27,17 +22,14 @@ from typing import Annotated
 
 import numpy as np
 import soundfile
-import torch
 import typer
 
 from nemo_ext.audio import SAMPLE_RATE, AudioError, AudioFile, Samples
-from nemo_ext.console import command, track
+from nemo_ext.console import command
 from nemo_ext.corpora.btsj import MIN_CONFIDENCE
 from nemo_ext.corpora.cuts import load_clips, read_clips
 from nemo_ext.curation.align import Aligner, Segment
 from nemo_ext.errors import InputError
-from nemo_ext.models.pretrained import restore
-from nemo_ext.text.normalize import normalize_for_training
 
 TOLERANCE_SECONDS = 0.2
 REQUIRED_SHARE = 0.95
@@ -71,39 +63,6 @@ def speech_edges(samples: Samples) -> tuple[float, float]:
     if len(sustained) == 0:
         return 0.0, len(samples) / SAMPLE_RATE
     return int(sustained[0]) / 50, int(sustained[-1] + 5) / 50
-
-
-def adapt(model: str | Path, clips: Sequence[tuple[str, Samples]], n_steps: int, out: Path) -> Path:
-    """Fit a hybrid model's encoder and CTC head to clips that follow one another."""
-    hybrid = restore(model, torch.device("cpu"))  # stays in eval mode: no masking, one look-ahead
-    if not hasattr(hybrid, "ctc_decoder"):
-        raise InputError(f"{model}: --adapt-steps needs a hybrid model")
-    optimizer = torch.optim.AdamW(hybrid.requires_grad_().parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=n_steps)
-    rng = np.random.default_rng(1)
-    for _ in track(range(n_steps), "Adapting", n_steps):
-        pieces, tokens = [], []
-        for n in rng.integers(len(clips), size=4):
-            text, samples = clips[n]
-            seconds = rng.uniform(*_GAP_SECONDS) * (4 if rng.random() < 0.1 else 1)
-            pieces += [rng.normal(0, _NOISE, round(seconds * SAMPLE_RATE)), samples]
-            tokens += hybrid.tokenizer.text_to_ids(normalize_for_training(text, False))
-        audio = torch.from_numpy(np.concatenate(pieces)).float()[None]
-        encoded, n_frames = hybrid(
-            input_signal=audio, input_signal_length=torch.tensor([audio.shape[1]])
-        )
-        optimizer.zero_grad()
-        hybrid.ctc_loss(
-            log_probs=hybrid.ctc_decoder(encoder_output=encoded),
-            targets=torch.tensor([tokens]),
-            input_lengths=n_frames,
-            target_lengths=torch.tensor([len(tokens)]),
-        ).backward()
-        torch.nn.utils.clip_grad_norm_(hybrid.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-    hybrid.save_to(str(out))
-    return out
 
 
 def join(
@@ -173,7 +132,6 @@ def main(
     limit: Annotated[int, typer.Option(min=1)] = 50,
     hours: Annotated[float, typer.Option(min=0)] = 0.0,
     faults: Annotated[float, typer.Option(min=0, max=1)] = 0.0,
-    adapt_steps: Annotated[int, typer.Option(min=0)] = 0,
     device: str = "cpu",
 ) -> None:
     with command(), tempfile.TemporaryDirectory() as folder:
@@ -184,8 +142,6 @@ def main(
             clips.append((clip.utterance.text, samples))
         if len(clips) < (n_needed := 10 if faults else 1):
             raise InputError(f"{manifest}: {len(clips)} clips were read; {n_needed} are needed")
-        if adapt_steps:
-            model = str(adapt(model, clips, adapt_steps, Path(folder) / "adapted.nemo"))
         aligner, path = Aligner(model, device), Path(folder) / "joined.wav"
         parts = join(clips, path, hours * 3600, faults)
         lines = [part.text for part in parts if part.text is not None]
@@ -193,8 +149,7 @@ def main(
         started = time.monotonic()
         segments = aligner.align(AudioFile(path), lines)
         seconds = time.monotonic() - started
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peak_gb = peak / 1e9 * (1 if sys.platform == "darwin" else 1024)
+        peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
         accuracy = measure(parts, segments)
         share = accuracy.n_near_gap / accuracy.n_boundaries

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
+import torch
 from omegaconf import OmegaConf
 
 from nemo_ext.audio import AudioError, AudioFile
@@ -8,15 +9,44 @@ from nemo_ext.corpora.btsj import MIN_CONFIDENCE
 from nemo_ext.curation.align import Aligner, Segment
 from nemo_ext.curation.align_emissions import UNKNOWN, CtcModel
 from nemo_ext.errors import InputError
+from nemo_ext.models.pretrained import restore
+from nemo_ext.text.normalize import normalize_for_training
 from tests.corpora.btsj_fixture import write_btsj
 from tests.support import prepared, write
-from tools.check_alignment import Accuracy, Part, adapt, join, measure
+from tools.check_alignment import Accuracy, Part, join, measure
 
 
 @pytest.fixture(scope="module")
 def model(fitted, fitted_clips, tmp_path_factory):
     """`fitted` knows a sentence only at the start of a file, until it has heard some joined."""
-    return adapt(fitted.run.model, fitted_clips, 150, tmp_path_factory.mktemp("align") / "m.nemo")
+    hybrid = restore(fitted.run.model, torch.device("cpu"))  # in eval mode: no masking
+    optimizer = torch.optim.AdamW(hybrid.requires_grad_().parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=150)
+    rng = np.random.default_rng(1)
+    for _ in range(150):
+        pieces, tokens = [], []
+        for n in rng.integers(len(fitted_clips), size=4):
+            text, samples = fitted_clips[n]
+            seconds = rng.uniform(0, 2) * (4 if rng.random() < 0.1 else 1)
+            pieces += [rng.normal(0, 1e-4, round(seconds * 16_000)), samples]
+            tokens += hybrid.tokenizer.text_to_ids(normalize_for_training(text, False))
+        audio = torch.from_numpy(np.concatenate(pieces)).float()[None]
+        encoded, n_frames = hybrid(
+            input_signal=audio, input_signal_length=torch.tensor([audio.shape[1]])
+        )
+        optimizer.zero_grad()
+        hybrid.ctc_loss(
+            log_probs=hybrid.ctc_decoder(encoder_output=encoded),
+            targets=torch.tensor([tokens]),
+            input_lengths=n_frames,
+            target_lengths=torch.tensor([len(tokens)]),
+        ).backward()
+        torch.nn.utils.clip_grad_norm_(hybrid.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+    path = tmp_path_factory.mktemp("align") / "m.nemo"
+    hybrid.save_to(str(path))
+    return path
 
 
 @pytest.fixture(scope="module")
