@@ -19,6 +19,7 @@ _BAD_PACKETS_ALLOWED, _BAD_SHARE_ALLOWED = 10, 0.02
 _MIN_GAP_SECONDS, _MAX_GAP_SECONDS = 0.2, 600  # beyond that, a broadcast's clock has jumped
 CHECKSUM_DIGITS = 16
 _ROUNDING_SECONDS = 1e-5
+_MAX_MISSING_SECONDS = 2.0  # at the end of an MP4, whose tracks are edited and padded
 _MIN_RATE, _MAX_RATE, _MAX_CHANNELS = 1_000, 768_000, 64
 _MAX_AMPLITUDE = 256  # 48 dB over full scale, which is more than a float recorder gives
 
@@ -134,6 +135,20 @@ def _require_finite(file: AudioFile | OpenAudio, samples: NDArray[np.generic]) -
         raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
 
 
+def _require_whole(
+    file: AudioFile | OpenAudio, stream: av.AudioStream, seconds: float, last_time: float
+) -> None:
+    """FLAC and MP4 state their true length, unless piped. Other formats' headers only guess."""
+    kind, unit = stream.container.format.name, float(stream.time_base or 0)
+    declared = (stream.duration or 0) * unit
+    if "mp4" in kind:  # by its clock, since its sound may have gaps
+        seconds, slack = last_time - (stream.start_time or 0) * unit, _MAX_MISSING_SECONDS
+    else:
+        slack = _ROUNDING_SECONDS if kind == "flac" else declared
+    if seconds < declared - slack:
+        raise AudioError(f"{file.path}: corrupt; only {seconds:.2f} of its {declared:.2f} s decode")
+
+
 def _mono(file: AudioFile | OpenAudio, frame: av.AudioFrame, channel: int | None) -> Samples:
     channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
     _require_finite(file, channels)
@@ -180,7 +195,7 @@ def _skipping_bad_packets(
 
 def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.AudioFrame]:
     """Yield at least one frame, or raise."""
-    seconds = 0.0
+    seconds = clock = 0.0
     try:
         with (
             nullcontext(file.content) if isinstance(file, OpenAudio) else open_bytes(file) as source
@@ -194,11 +209,10 @@ def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.Aud
             with av.open(source, "r", options=options) as container:
                 if not container.streams.audio:
                     raise AudioError(f"{file.path}: the file has no audio track")
-                stream, declared = container.streams.audio[0], 0.0
+                stream = container.streams.audio[0]
                 if container.format.name == "flac":
                     # Unasked, FFmpeg ignores FLAC's checksums, and it skips frames it cannot find.
                     stream.codec_context.options = {"err_detect": "crccheck+explode"}
-                    declared = float((stream.duration or 0) * (stream.time_base or 0))  # 0 if piped
                 frames = container.decode(stream)
                 if not strict and container.format.name != "flac":
                     frames = _skipping_bad_packets(container.demux(stream), file.path)
@@ -209,11 +223,9 @@ def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.Aud
                 for frame in frames:
                     _require_plausible(file, frame)
                     seconds += frame.samples / frame.rate
+                    clock = frame.time or clock
                     yield frame
-                if seconds < declared - _ROUNDING_SECONDS:
-                    raise AudioError(
-                        f"{file.path}: corrupt; only {seconds:.2f} of its {declared:.2f} s decode"
-                    )
+                _require_whole(file, stream, seconds, clock)
     except av.FFmpegError as error:
         cause = f"corrupt after {seconds:.1f} s" if seconds else "corrupt, or not an audio file"
         raise AudioError(f"{file.path}: {cause} ({error.strerror})") from None

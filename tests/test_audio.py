@@ -62,6 +62,18 @@ def test_damage_in_the_middle_is_found(tmp_path, read, span, filling):
         read(AudioFile(tmp_path / "a.flac"))
 
 
+def test_an_m4a_whose_download_broke_off_is_not_taken_for_whole(tmp_path):
+    frame = av.AudioFrame.from_ndarray(tone(8).T, format="flt", layout="mono")
+    frame.rate = 16_000
+    with av.open(path := tmp_path / "a.m4a", "w", options={"movflags": "faststart"}) as container:
+        stream = container.add_stream("aac", 16_000, layout="mono")
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert len(load_audio(path)) >= 8 * 16_000
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(AudioError, match=r"only [34]\.\d+ of its 8\.\d+ s"):
+        list(stream_audio(path))
+
+
 def test_a_flac_that_states_no_length_is_measured(tmp_path):
     content = bytearray(write_tone(tmp_path / "a.flac").read_bytes())
     content[22:26] = bytes(4)  # as an encoder leaves it when it writes to a pipe
