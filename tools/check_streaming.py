@@ -20,6 +20,7 @@ from nemo_ext.corpora.cuts import load_clips, read_clips
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.engine.spec import Decoder
 from nemo_ext.models import hybrid
+from nemo_ext.models.pretrained import restore
 
 
 @dataclass
@@ -86,7 +87,7 @@ def _streamed_frames(
 def main(model: Path, manifest: Path, limit: int = 100) -> None:
     with command():
         recognizer = Recognizer.load(model, "cpu", "fp32")
-        reference = hybrid.HybridModel.restore_from(str(model), map_location="cpu")
+        reference = restore(model, torch.device("cpu"))
         clips = []
         for _, samples in load_clips(islice(read_clips(manifest), limit)):
             if isinstance(samples, AudioError):

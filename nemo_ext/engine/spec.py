@@ -196,8 +196,8 @@ class ModelSpec(Framing):
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         contexts = tuple(Context(**context) for context in fields["contexts"])
-        parsed = {"contexts": contexts, "preemphasis": float(fields["preemphasis"])}
-        return cls(**fields | parsed | {SECTION: AccentSpec.of(fields)})
+        parsed: dict[str, Any] = {"contexts": contexts, SECTION: AccentSpec.of(fields)}
+        return cls(**fields | parsed | {"preemphasis": float(fields["preemphasis"])})
 
 
 def frozen_accent(config: dict[str, Any]) -> AccentSpec | None:
