@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,26 @@ N_PITCH_CLASSES = 10
 
 Encoder = Literal["fastconformer", "mimi", "whisper"]
 Head = Literal["pa", "tt", "fo"]
+
+# Layers and buffers are made to these sizes before any weight can contradict them.
+_RANGES = {
+    "width": (1, 1024),
+    "n_layers": (1, 32),
+    "feed_forward": (1, 4096),
+    "kernel": (2, 63),
+    "lookahead": (0, 62),
+    "n_heads": (1, 64),
+    "window_frames": (2, 10_000),
+    "encoder_width": (1, 8192),
+    "spectrum_width": (0, 2048),
+    "n_labels": (0, 30_000),
+}
+
+
+def _require_sizes(sizes: Mapping[str, Any]) -> None:
+    for name, (low, high) in _RANGES.items():
+        if type(size := sizes.get(name, low)) is not int or not low <= size <= high:
+            raise ValueError(f"{name} must be from {low} to {high}, not {size!r:.20}")
 
 
 @dataclass(frozen=True)
@@ -48,9 +68,9 @@ class Trunk:
         return self.n_layers * self.lookahead
 
     def __post_init__(self) -> None:
-        sizes = self.width, self.n_layers, self.feed_forward, self.n_heads
-        if min(*sizes, self.kernel - 1, self.window_frames - 1) < 1 or not 0 <= self.dropout < 1:
-            raise ValueError("sizes must be positive, and dropout from 0 to under 1")
+        _require_sizes(vars(self))
+        if not 0 <= self.dropout < 1:
+            raise ValueError("dropout must be from 0 to under 1")
         if not 0 <= self.lookahead < (self.kernel if self.kind == "conv" else 1):
             raise ValueError("lookahead is for a conv trunk, and less than its kernel")
         if self.kind == "llama" and self.width % (2 * self.n_heads):
@@ -76,6 +96,14 @@ class AccentSpec:
     pruning: Pruning
     # Of log-mel values, or for Whisper pitch, after each frame. An ASR encoder drops pitch.
     spectrum_width: int = 0
+
+    def __post_init__(self) -> None:
+        labels = (*self.morae, *self.characters)
+        _require_sizes({**vars(self), "n_labels": len(labels)})
+        if self.encoder not in get_args(Encoder) or not set(self.heads) <= set(get_args(Head)):
+            raise ValueError("unknown encoder or head")
+        if not all(isinstance(label, str) and label for label in labels):
+            raise ValueError("a label is not text")
 
     @cached_property
     def tokens(self) -> tuple[str, ...]:

@@ -11,10 +11,10 @@ from nemo_ext.accent.alignment import MoraScores
 from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
 from nemo_ext.assess.expectation import Expectation
 from nemo_ext.assess.heard import Heard, hear_morae
-from nemo_ext.assess.judge import Thresholds, judge
+from nemo_ext.assess.judge import judge
 from nemo_ext.assess.listener import SHIPPED, Listener
 from nemo_ext.assess.results import Assessment
-from nemo_ext.audio import SAMPLE_RATE, Samples, stream_audio
+from nemo_ext.audio import SAMPLE_RATE, Samples, checked_samples, stream_audio
 from nemo_ext.errors import InputError
 
 MAX_SECONDS = 60
@@ -34,13 +34,10 @@ class Listened:
     scores: MoraScores | None = None
     offset: float = 0.0  # where `scores` begins
 
-    def against(
-        self, expectation: Expectation | None, thresholds: Thresholds | None = None
-    ) -> Assessment:
+    def against(self, expectation: Expectation | None) -> Assessment:
         if not (expectation and self.heard and self.scores):
             return self.blank
-        limits = thresholds or Thresholds()
-        return judge(self.heard, self.scores, self.offset, expectation, self.blank, limits)
+        return judge(self.heard, self.scores, self.offset, expectation, self.blank)
 
 
 class Assessor:
@@ -61,7 +58,7 @@ class Assessor:
         return self.listen(audio).against(expectation)
 
     def listen(self, audio: str | Path | Samples) -> Listened:
-        samples = _read(Path(audio)) if isinstance(audio, str | Path) else _checked(audio)
+        samples = _read(audio)
         duration, pitch = round(len(samples) / SAMPLE_RATE, 3), track_voicing(samples)
         is_quiet = samples.std() < _SILENT_RMS
         no_speech = Listened(Assessment("silence" if is_quiet else "noise", duration))
@@ -98,23 +95,14 @@ def _cut(samples: Samples, points: slice) -> Samples:
     return np.pad(samples[max(0, start) : stop], (max(0, -start), max(0, stop - len(samples))))
 
 
-def _read(path: Path) -> Samples:
+def _read(audio: str | Path | Samples) -> Samples:
+    is_file = isinstance(audio, str | Path)
     blocks, n_samples = [], 0
-    for block in stream_audio(path):
+    for block in stream_audio(audio) if isinstance(audio, str | Path) else [checked_samples(audio)]:
         blocks.append(block)
         if (n_samples := n_samples + len(block)) > MAX_SECONDS * SAMPLE_RATE:
-            raise InputError(f"{path}: longer than the {MAX_SECONDS} s that can be assessed")
+            name = f"{audio}:" if is_file else "the audio is"
+            raise InputError(f"{name} longer than the {MAX_SECONDS} s that can be assessed")
+    if not n_samples:
+        raise InputError("there are no samples to assess")
     return np.concatenate(blocks)
-
-
-def _checked(audio: Samples) -> Samples:
-    samples = np.asarray(audio)
-    if samples.ndim != 1 or samples.dtype.kind != "f" or not len(samples):
-        raise InputError(
-            f"expected mono float samples, got {samples.dtype} of shape {samples.shape}"
-        )
-    if len(samples) > MAX_SECONDS * SAMPLE_RATE:
-        raise InputError(f"the audio is longer than the {MAX_SECONDS} s that can be assessed")
-    if not np.isfinite(samples).all():
-        raise InputError("the samples hold NaN or infinity")
-    return samples.astype(np.float32, copy=False)

@@ -1,6 +1,6 @@
 """From what was heard and what was expected, to a verdict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -15,15 +15,9 @@ from nemo_ext.assess.results import Assessment, Fault
 from nemo_ext.text.morae import lengthen_vowels, vowel_of
 
 _DIFFERENT_SHARE = 0.5  # of the morae
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    """Of a difference's confidence. Chosen on development words."""
-
-    mora_doubt: float = 0.8  # below it, the expected mora fits the sound about as well
-    mora_fault: float = 0.9
-    accent_fault: float = 0.7
+# Of a difference's confidence, chosen on development data. Below the first, the expected mora fits
+# the sound about as well.
+_MORA_DOUBT, _MORA_FAULT, _ACCENT_FAULT = 0.8, 0.9, 0.7
 
 
 def judge(
@@ -32,7 +26,6 @@ def judge(
     offset: float,
     expectation: Expectation,
     blank: Assessment,
-    thresholds: Thresholds,
 ) -> Assessment:
     """By the accepted reading that fits best. `blank` is the assessment with nothing expected."""
 
@@ -46,7 +39,7 @@ def judge(
 
     best = min(map(fit, expectation))
     results = (
-        _against(reading, compared(_morae(reading)), heard, blank, thresholds)
+        _against(reading, compared(_morae(reading)), heard, blank)
         for reading in expectation
         if fit(reading) == best
     )
@@ -64,20 +57,20 @@ def _without_length(morae: list[str]) -> list[str]:
 
 
 def _against(
-    reading: Reading, comparison: Comparison, heard: Heard, blank: Assessment, limits: Thresholds
+    reading: Reading, comparison: Comparison, heard: Heard, blank: Assessment
 ) -> Assessment:
     accents = list(compare_accents(reading, comparison.places, heard))
     expected = tuple(mora for phrase in accents for mora in phrase.expected)
-    differences = [fault for fault in comparison.faults if fault.confidence >= limits.mora_doubt]
+    differences = [fault for fault in comparison.faults if fault.confidence >= _MORA_DOUBT]
     wanted, said = _without_length(list(_morae(reading))), _without_length(heard.plain)
     n_different = min(len(differences), Levenshtein.distance(wanted, said))
     if n_different > max(1, _DIFFERENT_SHARE * max(len(wanted), len(said))):
         return replace(blank, verdict="different", expected=expected)
 
-    found = [(fault, fault.confidence >= limits.mora_fault) for fault in differences]
+    found = [(fault, fault.confidence >= _MORA_FAULT) for fault in differences]
     for phrase in accents:
         if fault := phrase.fault:
-            found.append((fault, phrase.is_audible and fault.confidence >= limits.accent_fault))
+            found.append((fault, phrase.is_audible and fault.confidence >= _ACCENT_FAULT))
 
     def those(are_sure: bool) -> tuple[Fault, ...]:
         return tuple(

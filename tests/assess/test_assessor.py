@@ -36,6 +36,21 @@ def test_the_shipped_model_is_small_and_holds_no_pickle():
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 15e6
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"n_layers": 10**9}, "n_layers must be from 1 to 32"),
+        ({"kernel": "7"}, "kernel must be from 2 to 63"),
+    ],
+)
+def test_heads_of_an_absurd_size_are_refused_before_anything_loads(tmp_path, change, message):
+    description = json.loads((SHIPPED / "heads.json").read_bytes())
+    description["accent"]["trunk"] |= change
+    write(tmp_path / "heads.json", json.dumps(description))
+    with pytest.raises(InputError, match=message):
+        Assessor.load(tmp_path)
+
+
 def test_the_command_hears_a_word_and_names_a_wrong_accent(assessor, taberu):
     found = json.loads(
         kikitori("assess", taberu, "--reading", "タ'ベル", "--format", "json").stdout
