@@ -1,6 +1,6 @@
 """What the streaming runtime needs to know of a model, apart from its weights."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from nemo_ext.accent.spec import SECTION, AccentSpec
@@ -196,8 +196,8 @@ class ModelSpec(Framing):
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         contexts = tuple(Context(**context) for context in fields["contexts"])
-        parsed: dict[str, Any] = {"contexts": contexts, SECTION: AccentSpec.of(fields)}
-        return cls(**fields | parsed | {"preemphasis": float(fields["preemphasis"])})
+        spec = cls(**{**fields, "contexts": contexts, SECTION: AccentSpec.of(fields)})
+        return replace(spec, preemphasis=float(spec.preemphasis))
 
 
 def frozen_accent(config: dict[str, Any]) -> AccentSpec | None:
