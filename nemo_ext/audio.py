@@ -206,6 +206,8 @@ def _decode(file: AudioFile | OpenAudio, strict: bool = True) -> Iterator[av.Aud
             options = {"protocol_whitelist": "none"}
             if not source.seekable():  # or FFmpeg listens for seconds before it says anything
                 options |= {"probesize": "32768", "analyzeduration": "100000"}
+            if file.path.suffix.lower() == ".wav":  # or it spends milliseconds looking for DTS
+                options["max_probe_packets"] = "1"
             with av.open(source, "r", options=options) as container:
                 if not container.streams.audio:
                     raise AudioError(f"{file.path}: the file has no audio track")

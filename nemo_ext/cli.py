@@ -163,7 +163,7 @@ def transcribe(
         Path | None, Option(help="Fuse the morae with this folder from `kikitori lexicon`.")
     ] = None,
     user_dictionary: Annotated[
-        Path | None, Option(help="More words for --lexicon, as CSV or TSV.")
+        Path | None, Option(help="More words for --lexicon, as CSV, TSV or .xlsx.")
     ] = None,
     stream: Annotated[
         bool, Option("--stream", help="Decode files a chunk at a time, as if they were live.")
@@ -216,7 +216,7 @@ def assess(
     ] = None,
     class_list: Annotated[
         Path | None,
-        Option("--list", help="A CSV or TSV file with path, and optionally text and reading."),
+        Option("--list", help="A spreadsheet with path, and optionally text and reading."),
     ] = None,
     encoding: Annotated[
         str | None, Option(help="Of the list, such as shift_jis.  [default: UTF-8]")

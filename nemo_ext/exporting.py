@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from nemo_ext.assess.export import export_heads
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.engine.export import export
+from nemo_ext.engine.export_heads import export_heads
 from nemo_ext.engine.spec import Precision, frozen_accent
 from nemo_ext.errors import InputError, naming
 

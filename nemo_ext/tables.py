@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from nemo_ext.errors import InputError
+from nemo_ext.workbooks import open_sheets
 
 SEPARATORS = "\t,;|"
 MAX_LINE_CHARACTERS = 4_000_000  # a Lhotse cut can hold the supervisions of many hours
-_WORKBOOKS = (".xls", ".xlsx", ".ods", ".numbers")
+_OTHER_WORKBOOKS = (".xls", ".xlsm", ".ods", ".numbers")
 _MAX_ROWS_ABOVE_HEADER = 20
 _MAX_LINES_IN_CELL = 100
 # What Windows calls Shift-JIS is cp932, which adds characters such as ① and 髙.
@@ -94,16 +95,75 @@ def read_table(
     advice: str = "",
     multiline: bool = False,
 ) -> Iterator[Row]:
-    """Rows under the first line that names every `required` column.
+    """Rows under the first line that names every `required` column, in text or in a workbook.
 
     A row is one line, unless `multiline` lets a quoted cell hold line breaks, as spreadsheets do.
     """
-    if path.is_dir() or path.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"{path}: expected a list saved as a CSV or TSV file")
+    if path.is_dir() or path.suffix.lower() in _OTHER_WORKBOOKS:
+        raise InputError(f"{path}: expected a list saved as a CSV, TSV or .xlsx file")
+    header = _Header(path, required, aliases or {})
+    if path.suffix.lower() == ".xlsx":
+        yield from _read_sheet(header)
+        return
     lines = enumerate(read_lines(path, encoding, advice), 1)
-    separator, columns = _find_header(path, lines, required, aliases or {})
-    for number, line in _join_quoted(path, lines, separator) if multiline else lines:
-        cells = split_line(line, separator)
+    separator, columns = _find_header(header, lines)
+    records = _join_quoted(path, lines, separator) if multiline else lines
+    yield from _rows(columns, ((number, split_line(line, separator)) for number, line in records))
+
+
+@dataclass(frozen=True)
+class _Header:
+    path: Path
+    required: Collection[str]
+    aliases: Mapping[str, str]
+
+    def columns(self, number: int, written: list[str]) -> list[str] | None:
+        """None if these cells are not the header."""
+        names = [self.aliases.get(name, name) for name in map(_column_name, written)]
+        if not set(self.required) <= set(names):
+            return None
+        known = {*self.required, *self.aliases.values()}
+        for name in sorted(known):
+            if names.count(name) > 1:
+                raise InputError(f"{self.path}, line {number}: more than one column gives '{name}'")
+        while not written[-1]:
+            written.pop()
+        pairs = zip(names, written, strict=False)
+        return _distinct(name if name in known else cell for name, cell in pairs)
+
+    @property
+    def expected(self) -> str:
+        return f"a header with the columns {', '.join(self.required)}"
+
+
+def _find_header(header: _Header, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
+    first = ""
+    for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
+        first = first or line.strip()
+        for separator in SEPARATORS:
+            if columns := header.columns(number, split_line(line, separator)):
+                return separator, columns
+    found = f"it starts with {first[:80]!r}" if first else "the file is empty"
+    raise MissingHeaderError(f"{header.path}: expected {header.expected}; {found}")
+
+
+def _read_sheet(header: _Header) -> Iterator[Row]:
+    with open_sheets(header.path) as sheets:
+        tables = {}
+        for title, rows in sheets.items():
+            found = (header.columns(*row) for row in islice(rows, _MAX_ROWS_ABOVE_HEADER))
+            if columns := next(filter(None, found), None):
+                tables[title] = _rows(columns, rows)
+        if len(tables) != 1:
+            raise InputError(
+                f"{header.path}: expected one sheet with {header.expected}; "
+                + (f"{', '.join(tables)} all have one" if tables else "none has")
+            )
+        yield from tables.popitem()[1]
+
+
+def _rows(columns: list[str], records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
+    for number, cells in records:
         if any(cells):
             padded = cells + [""] * (len(columns) - len(cells))
             named = dict(zip(columns, padded, strict=False))
@@ -149,30 +209,3 @@ def _distinct(names: Iterable[str]) -> list[str]:
             name = f"{name} (column {number})".lstrip()
         columns[name] = None
     return list(columns)
-
-
-def _find_header(
-    path: Path,
-    lines: Iterator[tuple[int, str]],
-    required: Collection[str],
-    aliases: Mapping[str, str],
-) -> tuple[str, list[str]]:
-    first, known = "", {*required, *aliases.values()}
-    for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
-        first = first or line.strip()
-        for separator in SEPARATORS:
-            written = split_line(line, separator)
-            names = [aliases.get(name, name) for name in map(_column_name, written)]
-            if not set(required) <= set(names):
-                continue
-            for name in sorted(known):
-                if names.count(name) > 1:
-                    raise InputError(f"{path}, line {number}: more than one column gives '{name}'")
-            while not written[-1]:
-                written.pop()
-            pairs = zip(names, written, strict=False)
-            return separator, _distinct(name if name in known else cell for name, cell in pairs)
-    found = f"it starts with {first[:80]!r}" if first else "the file is empty"
-    raise MissingHeaderError(
-        f"{path}: expected a header with the columns {', '.join(required)}; {found}"
-    )

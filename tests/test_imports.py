@@ -70,4 +70,4 @@ def test_an_export_runs_where_torch_nemo_and_onnx_cannot_be_imported(fitted, tmp
 
     refusal = without_the_torch_extra("transcribe", clip.audio.path, "--model", model)
     [line] = refusal.stderr.splitlines()
-    assert line.endswith('pip install ".[torch]"')
+    assert line.endswith('pip install "kikitori[torch]"')

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -104,3 +105,24 @@ def test_a_damaged_gzip_file_is_named(tmp_path, content):
 def test_bottomless_json_is_refused(tmp_path):
     with pytest.raises(InputError, match="line 1: expected one JSON object"):
         list(read_objects(write(tmp_path / "a", '{"a":' * 100_000)))
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_reads_as_its_one_sheet_with_the_header(tmp_path):
+    rows = [["Week 1"], [], [None, " Path", "No."], [None, "a,b.wav", 7], [], [None, "c.wav"]]
+    path = workbook(tmp_path / "名簿.XLSX", Notes=[["Read this"]], Class=rows)
+    found = [(row.line, row.cells["path"], row.cells["No."]) for row in read_table(path, ["path"])]
+    assert found == [(4, "a,b.wav", "7"), (6, "c.wav", "")]
+    with pytest.raises(InputError, match="columns text; none has"):
+        list(read_table(path, ["text"]))
+    with pytest.raises(InputError, match="May, June all have one"):
+        list(read_table(workbook(path, May=rows, June=rows), ["path"]))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nemo_ext.assess.listener import SHIPPED, Listener
+from nemo_ext.accent.listener import Listener
+from nemo_ext.assess.assessor import SHIPPED
 from nemo_ext.audio import SAMPLE_RATE, load_audio
 from nemo_ext.console import track
 from nemo_ext.corpora import commonvoice, user_list

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import typer
 
-from nemo_ext.assess.listener import SHIPPED
+from nemo_ext.assess.assessor import SHIPPED
 from nemo_ext.console import command, log, track
 from nemo_ext.fusion.build import cached_lexicon
 from nemo_ext.fusion.decoder import Decoded, MoraDecoder

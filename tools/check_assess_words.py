@@ -27,6 +27,8 @@ from nemo_ext.assess.heard import bearer_of
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.corpora.cuts import load_checked_clips, read_clips
 from nemo_ext.text.morae import (
+    PLAIN_VOWELS,
+    SYLLABLE_ENDS,
     accent_types,
     can_follow_geminate,
     lengthen_vowels,
@@ -98,7 +100,7 @@ def other_readings(
     for n, mora in enumerate(morae):
         head, tail = morae[: n + 1], morae[n + 1 :]
         following, vowel = "".join(tail[:1]), vowel_of(mora)
-        is_short = vowel and mora not in "アイウエオ" and following not in set("アイウエオンッ")
+        is_short = vowel and mora not in PLAIN_VOWELS and following not in SYLLABLE_ENDS
         if vowel and following == vowel:
             lengths.append(head + tail[1:])
         elif is_short:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nemo_ext.accent.repitch import FRAME_SECONDS, Curve, Vocoded
-from nemo_ext.text.morae import can_follow_geminate, vowel_of
+from nemo_ext.text.morae import PLAIN_VOWELS, SYLLABLE_ENDS, can_follow_geminate, vowel_of
 
 _LOW_BINS = 64  # up to 1 kHz, where a voiceless consonant has little
 _LOUD_DB, _QUIET_DB = 6, 16  # below the vowel's peak
@@ -94,7 +94,7 @@ def _quiet_frames(speech: Speech, index: int, n_morae: int) -> NDArray[np.int64]
 
 def _lengthen_vowel(speech: Speech, index: int, n_frames: int) -> Speech | None:
     mora, vowel = speech.morae[index], vowel_of(speech.morae[index])
-    if mora in "アイウエオ" or _next(speech, index) in set("アイウエオンッ"):
+    if mora in PLAIN_VOWELS or _next(speech, index) in SYLLABLE_ENDS:
         return None
     if len(frames := _vowel_frames(speech, index, 1)) < 6:
         return None
@@ -103,7 +103,7 @@ def _lengthen_vowel(speech: Speech, index: int, n_frames: int) -> Speech | None:
 
 def _shorten_vowel(speech: Speech, index: int, n_frames: int) -> Speech | None:
     is_long = _next(speech, index) == vowel_of(speech.morae[index])
-    if not is_long or _next(speech, index + 1) in set("アイウエオ"):
+    if not is_long or _next(speech, index + 1) in PLAIN_VOWELS:
         return None
     frames = _vowel_frames(speech, index, 2)
     n_cut = round(0.55 * (len(speech.frames(index, index + 2)) - 8))
@@ -113,7 +113,7 @@ def _shorten_vowel(speech: Speech, index: int, n_frames: int) -> Speech | None:
 
 
 def _add_geminate(speech: Speech, index: int, n_frames: int) -> Speech | None:
-    if speech.morae[index] in "アイウエオ" or not can_follow_geminate(_next(speech, index)):
+    if speech.morae[index] in PLAIN_VOWELS or not can_follow_geminate(_next(speech, index)):
         return None
     if len(frames := _quiet_frames(speech, index, 1)) < 5:
         return None

@@ -1,8 +1,6 @@
-"""The clips to assess, from a teacher's CSV or TSV list."""
+"""The clips to assess, from a teacher's list."""
 
-import codecs
 import os
-import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +20,6 @@ _NAMES = {
     "reading": "yomi 読み よみ 読み方 よみかた",
 }
 _ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases.split()}
-_WORKBOOKS = (".xls", ".xlsx", ".ods", ".numbers")
 
 _expect_once = lru_cache(maxsize=1024)(expect)  # a whole class reads the same texts
 
@@ -41,25 +38,22 @@ class Clip:
 def checked(clip: Clip) -> Clip:
     """With its expectation. An InputError says why it cannot be assessed."""
     expectation = _expect_once(clip.text, clip.reading)
-    # A Mac writes が in a file's name as two characters, and a spreadsheet as one.
-    spellings = (Path(unicodedata.normalize(form, str(clip.path))) for form in ("NFC", "NFD"))
-    path = next(filter(os.path.exists, (clip.path, *spellings)), None)
-    if path is None or path.is_dir():
-        raise InputError(f"{clip.path}: {'a folder, not a recording' if path else 'no such file'}")
-    return replace(clip, path=path, expectation=expectation)
+    if not os.access(clip.path, os.F_OK):  # Path.exists raises on too long a name
+        raise InputError(f"{clip.path}: no such file")
+    if clip.path.is_dir():
+        raise InputError(f"{clip.path}: a folder, not a recording")
+    return replace(clip, expectation=expectation)
 
 
 def read_class_list(
     source: Path, encoding: str | None = None, text: str = "", reading: str = ""
 ) -> list[Clip]:
     """A clip for every row, bad ones too. `text` and `reading` are for rows that have neither."""
-    if source.is_dir() or source.suffix.lower() in _WORKBOOKS:
-        raise InputError(f"{source}: expected a list saved as a CSV or TSV file")
     table = read_table(
         source,
         ("path",),
         aliases=_ALIASES,
-        encoding=encoding or _marked_encoding(source),
+        encoding=encoding or "utf-8",
         advice=ENCODING_ADVICE,
         multiline=True,
     )
@@ -74,18 +68,11 @@ def read_class_list(
     return clips
 
 
-def _marked_encoding(source: Path) -> str:
-    if not source.is_file():  # a pipe can be read only once
-        return "utf-8"
-    with source.open("rb") as file:
-        return "utf-16" if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8"
-
-
 def _clip(source: Path, row: Row, text: str, reading: str) -> Clip:
     cells, place = row.cells, f"{source}, line {row.line}"
     if cells.get("text") or cells.get("reading"):
         text, reading = cells.get("text", ""), cells.get("reading", "")
-    others = {name: cell for name, cell in cells.items() if name and name not in _NAMES}
+    others = {name: cell for name, cell in cells.items() if name not in _NAMES}
     clip = Clip(cells["path"], Path(), text, reading, others)
     try:
         path = audio_path(clip.name, source.parent, place)

@@ -16,10 +16,10 @@ import soundfile
 
 from nemo_ext.accent.alignment import MoraScores, Placed
 from nemo_ext.accent.degrade import degrade
+from nemo_ext.accent.listener import GRAPH, Listener
 from nemo_ext.accent.misspeak import Speech, misspeak
 from nemo_ext.accent.repitch import Phrase, Vocoded, repitched
 from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
-from nemo_ext.assess.listener import GRAPH, Listener
 from nemo_ext.audio import SAMPLE_RATE, AudioFile, Samples
 from nemo_ext.console import track
 from nemo_ext.corpora import MAKING_VERSION
@@ -29,7 +29,13 @@ from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, fingerprint, read_document, sha256, write_document
 from nemo_ext.parallel import batched, ordered_map
-from nemo_ext.text.morae import NUCLEUS, accent_types, mark_nucleus, nuclei
+from nemo_ext.text.morae import (
+    NUCLEUS,
+    SYLLABLE_ENDS,
+    accent_types,
+    mark_nucleus,
+    nuclei,
+)
 
 _RECORD_VERSION = 1
 _CLIPS_PER_JOB = 25
@@ -37,7 +43,7 @@ _MAX_REGRET_PER_MORA = 2.5  # nats; beyond it, the labels are probably not what 
 _MAX_WORD_MORAE, _PHRASE_MORAE = 7, (3, 4, 4, 5, 5, 6, 7)
 _PAUSE_SECONDS, _LAST_MORA_SECONDS = 0.4, 0.2
 _MORAE_PER_SLIP = 9
-_CLEAN_SHARE, _OWN_PITCH_SHARE = 0.25, 0.15
+_CLEAN_SHARE, _OWN_PITCH_SHARE = 0.25, 0.25
 _FALL_SEMITONES, _MAX_SAG_SEMITONES = 3.0, 5.5
 
 
@@ -165,7 +171,7 @@ def _phrase_bounds(speech: Speech, rng: random.Random) -> list[int]:
     """At pauses, and otherwise at random: the model should not need words to find a fall."""
     n_morae, bounds, size = len(speech.morae), [0], rng.choice(_PHRASE_MORAE)
     for n in range(1, n_morae - 1) if n_morae > _MAX_WORD_MORAE else ():
-        is_due = n - bounds[-1] >= size and speech.morae[n] not in "アイウエオンッ"
+        is_due = n - bounds[-1] >= size and speech.morae[n] not in SYLLABLE_ENDS
         if is_due or speech.onsets[n] - speech.onsets[n - 1] > _PAUSE_SECONDS:
             bounds, size = [*bounds, n], rng.choice(_PHRASE_MORAE)
     return [*bounds, n_morae]

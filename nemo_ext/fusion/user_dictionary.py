@@ -26,12 +26,10 @@ _NUMBER = re.compile(r"\[?(\d+)(?:\.0+)?\]?型?")
 
 
 def read_user_dictionary(path: Path) -> Iterator[Entry]:
-    if not path.is_file() or path.suffix.lower() in (".xls", ".xlsx", ".ods", ".numbers"):
-        raise InputError(f"{path}: expected a user dictionary saved as a CSV or TSV file")
     rows = read_table(path, ("word", "reading"), aliases=_ALIASES, multiline=True)
     for index, row in enumerate(rows):
         # Said aloud, or a misspelt `accent` would silently allow every accent.
-        if index == 0 and (unused := [name for name in row.cells if name and name not in COLUMNS]):
+        if index == 0 and (unused := [name for name in row.cells if name not in COLUMNS]):
             log.warning(
                 f"{path}: ignoring the columns {', '.join(unused)}; "
                 f"the known ones are {', '.join(COLUMNS)}"

@@ -33,8 +33,8 @@ def open_hearer(model: str, device: str) -> Callable[[Sequence[Samples]], list[H
 
 def _on_whisper(model: Path, accent: AccentSpec) -> Callable[[Sequence[Samples]], list[Hearing]]:
     """In int8 and on a CPU, the only form that it is used in."""
-    from nemo_ext.assess.export import export_heads
-    from nemo_ext.assess.listener import Listener
+    from nemo_ext.accent.listener import Listener
+    from nemo_ext.engine.export_heads import export_heads
 
     with TemporaryDirectory() as folder:
         export_heads(model, accent, Path(folder, "heads"))

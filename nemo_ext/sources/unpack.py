@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from nemo_ext.errors import InputError
+from nemo_ext.workbooks import is_plain
 
 # Audio hardly compresses, and a lexicon about ten times.
 _MAX_EXPANSION, _SPARE_BYTES = 100, 10**7
@@ -80,12 +81,6 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
                 raise InputError(f"{archive}: {member.filename!r} is encrypted, or not deflated")
             with members.open(member) as content:
                 yield member.filename, member.file_size, None if member.is_dir() else content
-
-
-def is_plain(member: zipfile.ZipInfo) -> bool:
-    """`zipfile` expands bzip2 and LZMA in memory, whatever size the member declares."""
-    is_encrypted = member.flag_bits & 1
-    return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not is_encrypted
 
 
 class _Header(tarfile.TarInfo):

@@ -6,7 +6,9 @@ from itertools import accumulate
 NUCLEUS = "'"
 
 _MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
-VOWELS = {
+PLAIN_VOWELS = frozenset("アイウエオ")
+SYLLABLE_ENDS = PLAIN_VOWELS | {"ン", "ッ"}  # morae that can belong to the syllable before
+_VOWELS = {
     kana: vowel
     for vowel, row in {
         "ア": "アァカガサザタダナハバパマヤャラワヮ",
@@ -33,7 +35,7 @@ def split_morae(katakana: str) -> list[str]:
         raise ValueError(f"{katakana!r} is not a katakana pronunciation")
     for i, mora in enumerate(morae):
         if mora == "ー":
-            morae[i] = VOWELS.get(morae[i - 1][-1], morae[i - 1])
+            morae[i] = _VOWELS.get(morae[i - 1][-1], morae[i - 1])
     return morae
 
 
@@ -41,7 +43,7 @@ def lengthen_vowels(morae: list[str]) -> list[str]:
     """Kana spelling as it is mostly said: ト ウ becomes ト オ, and セ イ becomes セ エ."""
     said: list[str] = []
     for mora in morae:
-        vowel = VOWELS.get(said[-1].rstrip(NUCLEUS)[-1], "") if said else ""
+        vowel = _VOWELS.get(said[-1].rstrip(NUCLEUS)[-1], "") if said else ""
         said.append(vowel + mora[1:] if vowel + mora.rstrip(NUCLEUS) in ("オウ", "エイ") else mora)
     return said
 
@@ -75,7 +77,7 @@ def nuclei(morae: list[str]) -> list[int]:
 
 def can_bear_nucleus(morae: list[str], index: int) -> bool:
     """Not ン, ッ, or the second half of a long vowel or of アイ, オイ or ウイ."""
-    vowel = VOWELS.get(morae[index - 1][-1]) if index else None
+    vowel = _VOWELS.get(morae[index - 1][-1]) if index else None
     return morae[index] not in ("ン", "ッ", vowel, vowel and "イ")
 
 
@@ -86,7 +88,7 @@ def accent_types(morae: list[str]) -> list[int]:
 
 def vowel_of(mora: str) -> str:
     """Empty for ン and ッ."""
-    return VOWELS.get(mora.removesuffix(NUCLEUS)[-1:], "")
+    return _VOWELS.get(mora.removesuffix(NUCLEUS)[-1:], "")
 
 
 def can_follow_geminate(mora: str) -> bool:

@@ -56,7 +56,7 @@ def test_the_tracker_follows_a_glide_in_noise_and_stops_with_it(low):
 
 
 def test_heads_train_on_it_and_their_export_hears_as_nemo_does(features, toy_data, tmp_path):
-    from nemo_ext.assess.listener import Listener
+    from nemo_ext.accent.listener import Listener
     from nemo_ext.models.accent import FrozenEncoderModel
 
     trained = recipe(

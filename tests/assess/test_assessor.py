@@ -5,9 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from nemo_ext.assess.assessor import Assessor
+from nemo_ext.assess.assessor import SHIPPED, Assessor
 from nemo_ext.assess.expected import expect
-from nemo_ext.assess.listener import SHIPPED
 from nemo_ext.audio import load_audio
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.curation.leakage import HeldOut

@@ -22,7 +22,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("separator", "encoding", "option"),
-    [(",", "utf-8-sig", None), (",", "cp932", "shift_jis"), ("\t", "utf-16", None)],
+    [(",", "utf-8-sig", None), (",", "cp932", "shift_jis"), ("\t", "utf-16", "utf-16")],
 )
 def test_a_register_from_excel(saved, tmp_path, separator, encoding, option):
     rows = "1組,,,\r\n氏名,フリガナ,録音,単語\r\n髙橋,タカハシ,録音\\b.wav,箸\r\n,,,\r\n"
@@ -61,7 +61,7 @@ def test_the_options_fill_only_rows_that_expect_nothing(saved):
         ("name,text\nAnn,雨", "utf-8", "a.csv", "columns path"),
         ("path,text\n", "utf-8", "a.csv", "no rows"),
         ("path,text\na.wav,雨", "cp932", "a.csv", "--encoding shift_jis"),
-        ("PK", "utf-8", "a.xlsx", "CSV or TSV"),
+        ("PK", "utf-8", "a.xlsx", "not an .xlsx workbook"),
     ],
 )
 def test_an_unusable_list_is_refused(saved, content, encoding, name, cause):

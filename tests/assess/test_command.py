@@ -129,7 +129,7 @@ def test_an_output_that_appears_meanwhile_is_kept(model):
 
 def test_a_missing_extra_names_its_install_command(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "nemo_ext.assess.assessor", None)
-    assert assess("good.wav").stderr.endswith('pip install ".[assess]"\n')
+    assert assess("good.wav").stderr.endswith('pip install "kikitori[assess]"\n')
 
 
 def shown(assessment):

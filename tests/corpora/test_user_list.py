@@ -93,9 +93,9 @@ def test_nothing_is_dropped_silently(tmp_path, monkeypatch):
     assert "ignoring the columns strat" in warnings[0]
 
 
-def test_a_workbook_is_refused(tmp_path):
-    with pytest.raises(InputError, match="saved as a CSV or TSV"):
-        list(user_list.read(tmp_path / "list.xlsx"))
+def test_another_kind_of_workbook_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"saved as a CSV, TSV or \.xlsx"):
+        list(user_list.read(tmp_path / "list.ods"))
 
 
 def test_a_name_is_found_however_a_mac_spelt_it(tmp_path):

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 from scipy.signal import correlate
 
 from nemo_ext.assess import expected
-from nemo_ext.assess.listener import SHIPPED
+from nemo_ext.assess.assessor import SHIPPED
 from nemo_ext.assess.results import Assessment, Fault
 from nemo_ext.audio import load_audio
 from nemo_ext.errors import InputError

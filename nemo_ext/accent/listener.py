@@ -19,7 +19,6 @@ from nemo_ext.onnx_runtime import open_session
 
 HEADS_VERSION = 1
 DESCRIPTION, GRAPH = "heads.json", "heads.onnx"
-SHIPPED = Path(__file__).with_name("model")
 
 
 class Listener:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import onnx
 
+from nemo_ext.accent.listener import DESCRIPTION, GRAPH, HEADS_VERSION
 from nemo_ext.accent.network import trained_network
 from nemo_ext.accent.spec import SECTION, AccentSpec
 from nemo_ext.accent.whisper import FEATURES_VERSION
-from nemo_ext.assess.listener import DESCRIPTION, GRAPH, HEADS_VERSION
 from nemo_ext.engine.checkpoint import read_weights
 from nemo_ext.engine.export import accent_example, trace
 from nemo_ext.engine.graphs import AccentGraph

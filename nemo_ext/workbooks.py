@@ -1,0 +1,50 @@
+"""The cells of an .xlsx workbook, within limits that a stranger's file cannot pass."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from nemo_ext.errors import InputError
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its number, as Excel shows it
+
+# A cell's address can claim millions of rows.
+_MAX_ROWS, _MAX_COLUMNS, _MAX_BYTES = 100_000, 200, 20 * 10**6
+# SyntaxError covers the errors of both XML parsers that openpyxl uses.
+_DAMAGE = (BadZipFile, EOFError, LookupError, SyntaxError, TypeError, ValueError, zlib.error)
+
+
+def is_plain(member: ZipInfo) -> bool:
+    """`zipfile` expands bzip2 and LZMA in memory, whatever size the member declares."""
+    is_encrypted = member.flag_bits & 1
+    return member.compress_type in (ZIP_STORED, ZIP_DEFLATED) and not is_encrypted
+
+
+@contextmanager
+def open_sheets(path: Path, formulas_as_typed: bool = False) -> Iterator[dict[str, Rows]]:
+    """By title. A formula gives the value that was saved with it."""
+    import openpyxl
+
+    try:
+        with ZipFile(path) as archive:
+            parts = archive.infolist()
+        if sum(part.file_size for part in parts) > _MAX_BYTES or not all(map(is_plain, parts)):
+            raise InputError(
+                f"{path}: expected a workbook of under {_MAX_BYTES // 10**6} MB unpacked"
+            )
+        workbook = openpyxl.load_workbook(path, read_only=True, data_only=not formulas_as_typed)
+        with closing(workbook):
+            yield {sheet.title: _rows(sheet, path) for sheet in workbook.worksheets}
+    except _DAMAGE as error:
+        raise InputError(f"{path}: not an .xlsx workbook, or a locked one ({error})") from None
+
+
+def _rows(sheet: Any, path: Path) -> Rows:
+    sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        if number > _MAX_ROWS or any(values[_MAX_COLUMNS:]):
+            raise InputError(f"{path}: over {_MAX_ROWS:,} rows or {_MAX_COLUMNS} columns")
+        yield number, ["" if x is None else str(x).strip() for x in values[:_MAX_COLUMNS]]
