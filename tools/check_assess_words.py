@@ -184,6 +184,11 @@ def by_praat(samples: Samples, onsets: list[float], accent: int) -> Samples:
     return call(manipulation, "Get resynthesis (overlap-add)").values[0].astype(np.float32)
 
 
+def print_tally(tally: Tally) -> None:
+    for name, results in sorted(tally.items()):
+        print(f"{np.mean(results):6.1%} of {len(results):4}  {name}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
@@ -195,8 +200,7 @@ def main() -> None:
         listened = assessor.listen(word.samples)
         judge_word(word, listened, tally, random.Random(word.id))
         repitch_word(word, listened, assessor, tally, random.Random(word.id))
-    for name, results in sorted(tally.items()):
-        print(f"{np.mean(results):6.1%} of {len(results):4}  {name}")
+    print_tally(tally)
 
 
 if __name__ == "__main__":

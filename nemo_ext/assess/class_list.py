@@ -1,8 +1,10 @@
 """The clips to assess, from a teacher's list."""
 
 import os
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from nemo_ext.assess.expectation import Expectation
@@ -20,6 +22,8 @@ _NAMES = {
     "reading": "yomi 読み よみ 読み方 よみかた",
 }
 _ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases.split()}
+
+_Listing = dict[str, list[Path]]
 
 _expect_once = lru_cache(maxsize=1024)(expect)  # a whole class reads the same texts
 
@@ -57,7 +61,8 @@ def read_class_list(
         advice=ENCODING_ADVICE,
         multiline=True,
     )
-    clips = [_clip(source, row, text, reading) for row in table]
+    listing = cache(_by_loose_name)
+    clips = [_clip(source, row, text, reading, listing) for row in table]
     if not clips:
         raise InputError(f"{source}: the list has no rows under its header")
     # Said aloud, or a misspelt `reading` would go unnoticed.
@@ -68,7 +73,22 @@ def read_class_list(
     return clips
 
 
-def _clip(source: Path, row: Row, text: str, reading: str) -> Clip:
+def _by_loose_name(folder: Path) -> _Listing:
+    """Phones and Windows hide a file's extension, and neither minds its letter case."""
+    found: _Listing = {}
+    for path in sorted(folder.glob("*")) if os.access(folder, os.R_OK) else ():
+        for name in {_loose(path.name), _loose(path.stem)}:
+            found.setdefault(name, []).append(path)
+    return found
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _clip(
+    source: Path, row: Row, text: str, reading: str, listing: Callable[[Path], _Listing]
+) -> Clip:
     cells, place = row.cells, f"{source}, line {row.line}"
     if cells.get("text") or cells.get("reading"):
         text, reading = cells.get("text", ""), cells.get("reading", "")
@@ -81,6 +101,10 @@ def _clip(source: Path, row: Row, text: str, reading: str) -> Clip:
                 raise InputError("more cells than columns; quote the text")
             if not clip.name:
                 raise InputError("no path")
+            if not os.access(path, os.F_OK):
+                path, *others = listing(path.parent).get(_loose(path.name), [path])
+                if others:
+                    raise InputError(f"{clip.name} could be {path.name} or {others[0].name}")
             return checked(replace(clip, path=path))
     except InputError as error:
         return replace(clip, error=str(error))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from nemo_ext.assess.class_list import Clip
 from nemo_ext.assess.results import Assessment, Fault
 from nemo_ext.files import json_line
-from nemo_ext.text.morae import NUCLEUS
+from nemo_ext.text.morae import NUCLEUS, lengthen_vowels
 
 _FALL, _GAP, _BLANK = "＼", "＿", "\u3000"  # all as wide as a kana
 _KANA_PER_LINE = 33
@@ -30,6 +30,7 @@ _VERDICTS = {
     "noise": "There is sound, but no clear speech. Record again somewhere quieter.",
     "different": "This sounds like other words than the expected ones, so no faults are listed.",
 }
+_WITHIN_DOUBT = "No faults found. Where the lines differ, the expected morae fit about as well."
 _TALLIES = {
     "correct": "correct",
     "faults": "with faults",
@@ -142,7 +143,13 @@ def _as_text(outcome: Outcome, is_labelled: bool) -> list[str]:
     for title, faults in (("Fault", found.faults), ("Unsure", found.unsure)):
         for fault in faults:
             lines += [f"{title}: {_describe(fault).replace(NUCLEUS, _FALL)}", f"  {fault.message}"]
+    if found.verdict == "correct" and _sounds(found.heard) != _sounds(found.expected or ()):
+        return [*lines, _WITHIN_DOUBT]
     return lines + ([_VERDICTS[found.verdict]] if found.verdict in _VERDICTS else [])
+
+
+def _sounds(morae: Sequence[str]) -> list[str]:
+    return lengthen_vowels([mora.removesuffix(NUCLEUS) for mora in morae])
 
 
 def _describe(fault: Fault) -> str:

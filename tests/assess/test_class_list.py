@@ -67,3 +67,11 @@ def test_the_options_fill_only_rows_that_expect_nothing(saved):
 def test_an_unusable_list_is_refused(saved, content, encoding, name, cause):
     with pytest.raises(InputError, match=cause):
         read_class_list(saved(content, encoding, name))
+
+
+def test_a_name_may_lack_its_extension_or_have_another_case(saved, tmp_path):
+    for name in ("Ann 1.M4A", "bo.m4a", "bo.wav"):
+        (tmp_path / name).touch()
+    clips = read_class_list(saved("path,text\nann １,雨\nann 1.m4a,雨\nbo,雨"))
+    assert [clip.path for clip in clips[:2]] == [tmp_path / "Ann 1.M4A"] * 2
+    assert clips[2].error.endswith("line 4: bo could be bo.m4a or bo.wav")
