@@ -135,15 +135,14 @@ def _quote_value(override: str) -> str:
 
 def _check_model_keys(model: dict[str, Any]) -> None:
     """NeMo's modules refuse unknown arguments, but it ignores unknown keys everywhere else."""
-    known = {
-        key
-        for path in (CONF / "model").glob("*.yaml")
-        for key, _ in flatten(yaml.safe_load(path.read_bytes()))
-    }
+    known = dict(flatten(yaml.safe_load((CONF / "model/fastconformer_hybrid.yaml").read_bytes())))
     modules = {key.removesuffix("._target_") for key in known if key.endswith("._target_")}
-    for key, _ in flatten(model or {}):
-        if key not in known and key.rpartition(".")[0] not in modules:
+    for key, value in flatten(model or {}):
+        is_off = (key, value) == ("spec_augment", None)
+        if key not in known and key.rpartition(".")[0] not in modules and not is_off:
             raise InputError(f"unknown config key 'model.{key}'")
+        if isinstance(known.get(key), int | float) and not isinstance(value, int | float | None):
+            raise InputError(f"model.{key}: expected a value like {known[key]} (got {value!r})")
 
 
 def _check_schedule_keys(schedules: dict[str, Any]) -> None:

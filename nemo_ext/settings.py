@@ -300,6 +300,8 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.has_fastconformer and not self.model:
+            raise ValueError("model=none is for accent heads on a frozen encoder")
         if self.accent and self.accent.is_frozen:
             if self.parent.model or self.optim.decay == "noam":
                 raise ValueError("parent.model and optim.decay=noam are for a FastConformer")

@@ -91,7 +91,7 @@ class Recipe:
         with locked(folder):
             if tokenizer.made_from(folder) != inputs:
                 refuse_changes(plan)  # a trained model is nothing without its tokenizer
-                model = kept.tokenizer if kept else tokenizer.train(plan.training, config)
+                model = kept.vocabulary.model if kept else tokenizer.train(plan.training, config)
                 tokenizer.save(model, plan.training, folder, inputs)
         if self.experiment.accent:  # a clip that it cannot write still trains the accent heads
             return
@@ -122,8 +122,8 @@ class Recipe:
     def _rehearse(self) -> None:
         """The device and the model's settings, before curation, which can take days."""
         experiment, model = self.experiment, self._start[1]
-        is_kept = self._tokenizer_parent
-        n_pieces = model["decoder"]["vocab_size"] if is_kept else experiment.tokenizer.vocab_size
+        kept = self._tokenizer_parent
+        n_pieces = len(kept.vocabulary) if kept else experiment.tokenizer.vocab_size
         if experiment.accent:
             model = {**model, SECTION: accent_section(experiment, model, *STAND_IN_LABELS)}
         from nemo_ext.training.fit import rehearse

@@ -28,6 +28,7 @@ def test_every_experiment_loads_under_its_own_name(name):
         (["demo", "+trainer.nonsense=3"], "unknown config key 'trainer.nonsense'"),
         (["demo", "+model.nonsense=3"], "unknown config key 'model.nonsense'"),
         (["demo", "trainer.max_steps=many"], "trainer.max_steps: Input should be a valid integer"),
+        (["demo", "model.aux_ctc.ctc_loss_weight=0,3"], "expected a value like 0.3 (got '0,3')"),
         (["demo", "scale=huge"], "no configuration 'scale/huge'; choose from"),
         (["demo", "trainer.max_steps"], "expected key=value"),
         (["own"], "own needs the setting data.corpora.own.source="),

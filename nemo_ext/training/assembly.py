@@ -8,7 +8,8 @@ from typing import Any
 import torch
 
 from nemo_ext.curation.tokenizer import MODEL
-from nemo_ext.engine.checkpoint import read_checkpoint
+from nemo_ext.engine.checkpoint import read_weights
+from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.models.initialize import calibrate, inherit
 from nemo_ext.settings import Experiment
@@ -34,8 +35,12 @@ def build_task(plan: Plan) -> Any:
     clips, _ = next(batches)  # fails here, clearly, rather than in a worker
     is_calibrated = experiment.optim.init == "calibrated"
     if plan.parent:
-        parent, own = read_checkpoint(plan.parent.path), _vocabulary(plan.run.tokenizer)
-        inherit(task.model, parent.weights, own.tokens_in(Vocabulary(parent.tokenizer)))
+        weights, own = read_weights(plan.parent.path), _vocabulary(plan.run.tokenizer)
+        try:
+            inherit(task.model, weights, own.tokens_in(plan.parent.vocabulary))
+        except (LookupError, RuntimeError) as error:
+            cause = " ".join(str(error).split())[:200]
+            raise InputError(f"{plan.parent.path}: weights of another model ({cause})") from None
     elif is_calibrated and experiment.has_fastconformer:
         batch = task.collate(clips, None)
         calibrate(task.model, batch.audio, batch.n_samples)

@@ -51,6 +51,8 @@ class _CheckpointIO(TorchCheckpointIO):
         except Exception:  # torch.load has no error type of its own
             raise InputError(f"{path}: corrupt, or not a training checkpoint") from None
         check_version(path, checkpoint, CHECKPOINT_VERSION)
+        if not checkpoint.keys() >= {"state_dict", "optimizer_states", "data_position"}:
+            raise InputError(f"{path}: not a training checkpoint")
         return checkpoint
 
 
@@ -98,8 +100,8 @@ def _checked_limit(experiment: Experiment, task: Task, trainer: Trainer) -> Batc
     statistics = [buffer.clone() for buffer in model.buffers()]
     if config.loader.batch_seconds != "auto":
         limit = BatchLimit(config.loader.batch_seconds)
-    elif run.checkpoint.exists():  # as before, so that a resumed run deals the same batches
-        limit = BatchLimit(**(run.read_record() or {})["batch_limit"])
+    elif run.checkpoint.exists() and (before := (run.read_record() or {}).get("batch_limit")):
+        limit = BatchLimit(**before)  # so that a resumed run deals the same batches
     else:
         limit = memory.fit_batches(probe, config.loader, room)
     if n_clips := config.loader.max_batch_clips:

@@ -14,6 +14,7 @@ from nemo_ext.errors import InputError, naming
 from nemo_ext.files import sha256
 from nemo_ext.models.vetting import refuse_code, vetted
 from nemo_ext.run_folder import RunFolder
+from nemo_ext.text.vocabulary import Vocabulary
 
 # What the experiment decides even when fine-tuning. The rest of `model` is the parent's.
 _TRAINING_KEYS = (
@@ -56,7 +57,7 @@ class ParentModel:
     sha256: str
     config: dict[str, Any]  # its architecture alone
     lineage: list[dict[str, Any]]  # oldest first, and itself last
-    tokenizer: bytes
+    vocabulary: Vocabulary
 
     @classmethod
     def open(cls, model: str) -> Self:
@@ -80,7 +81,10 @@ class ParentModel:
                 raise InputError(f"its {LINEAGE_KEY} is damaged") from None
             lineage.runs[-1].sha256 = checksum
             refuse_code(runs := lineage.model_dump()["runs"])
-        return cls(path, checksum, config, runs, read_tokenizer(path))
+        try:
+            return cls(path, checksum, config, runs, Vocabulary(read_tokenizer(path)))
+        except RuntimeError:
+            raise InputError(f"{model}: its tokenizer is damaged") from None
 
     def model_config(self, wanted: dict[str, Any]) -> dict[str, Any]:
         """The parent's architecture, with the training settings of `wanted`."""

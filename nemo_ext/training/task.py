@@ -144,6 +144,11 @@ class Task(LightningModule):
         checkpoint["data_position"] = tuple(self.position)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        def shapes(state: dict[str, Any]) -> dict[str, Any]:
+            return {name: getattr(value, "shape", None) for name, value in state.items()}
+
+        if shapes(checkpoint["state_dict"]) != shapes(self.state_dict()):
+            raise InputError(f"{self.trainer.ckpt_path} is the checkpoint of another model")
         self.position = Position(*checkpoint["data_position"])
 
 

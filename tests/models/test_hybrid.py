@@ -20,6 +20,9 @@ def test_the_default_model_is_the_papers(tmp_path):
     parts = model, model.encoder, model.decoder, model.joint, model.ctc_decoder
     assert list(map(millions, parts)) == [123.5, 108.9, 9.2, 3.4, 2.1]
     assert model.encoder.att_context_size_all == [[70, 13], [70, 6], [70, 1], [70, 0]]
+    assert not model.decoding.decoding.use_cuda_graph_decoder
+    assert model.wer.use_cer
+    assert model.ctc_wer.use_cer
     assert (model.ctc_loss_weight, experiment.optim.ema_decay) == (0.3, 0.9995)
 
 

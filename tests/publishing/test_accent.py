@@ -8,7 +8,7 @@ from huggingface_hub import ModelCard
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.evaluate_morae import evaluate_morae
-from nemo_ext.training.provenance import LINEAGE_KEY
+from nemo_ext.training.parent import LINEAGE_KEY
 from tests.publishing.runs import QUICK, RESTRICTED, assert_refused, contents
 from tests.scoring.heard import accent_section, load_lexicon, plant_models, write_model
 from tests.support import kikitori, recipe, write

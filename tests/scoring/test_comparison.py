@@ -169,10 +169,11 @@ def test_a_run_called_report_is_not_overwritten(tmp_path):
 
 
 def test_a_light_process_writes_the_same_page_and_names_stay_text(tmp_path):
-    plant(tmp_path / '"><img src=x>', lambda _, __, n: n % 3, sets=["<b>"])
+    plant(tmp_path / '"><img src=x>', lambda _, __, n: n % 3, sets=["own"], model="<b>")
     _, page = compare(tmp_path)
     assert "&lt;img src=x&gt;" in page
     assert "<img" not in page
+    assert "&lt;b&gt;" in page
     assert "<b>" not in page
     code = (
         "import pathlib, sys\nfrom nemo_ext.scoring.comparison import write_comparison\n"

@@ -10,6 +10,7 @@ def test_a_run_records_what_it_was_made_from(fitted):
     [launch], selection = record["launches"], fitted.datasets.training_selections["synthetic"]
     assert record["config"]["trainer"]["max_steps"] == 500
     assert record["manifests"]["train/synthetic/all"] == selection.parts["all"]["sha256"]
+    assert {row["too_long_for_ctc"] for row in fitted.run.read_metrics()} == {0}
     assert launch["packages"]["torch"].partition("+")[0] == torch.__version__.partition("+")[0]
     assert launch["commit"] is None or re.fullmatch("[0-9a-f]{40}(-dirty)?", launch["commit"])
 

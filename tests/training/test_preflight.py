@@ -35,9 +35,11 @@ def test_a_passing_check_prints_the_peak_rate_and_trains_nothing(toy, caplog):
     assert not recipe.run.checkpoint.exists()
 
 
-def test_a_batch_that_cannot_fit_is_refused(toy):
+def test_the_loss_is_tried_and_a_batch_refused_before_any_data_is_read(toy, tmp_path):
+    recipe = toy("trainer.loader.batch_seconds=1e9", f"paths.data={tmp_path / 'data'}")
     with pytest.raises(InputError, match=r"needs about .* GB.*Lower trainer.loader.batch_seconds"):
-        toy("trainer.loader.batch_seconds=1e9").preflight()
+        recipe.train()
+    assert not (tmp_path / "data").exists()
 
 
 def test_a_disk_too_full_for_checkpoints_is_refused(toy, monkeypatch):
