@@ -21,7 +21,7 @@ _HAS_A_ROW_PER_TOKEN = (
 
 @torch.no_grad()
 def inherit(model: HybridModel, weights: Mapping[str, Tensor], tokens: Mapping[int, int]) -> None:
-    """Take a parent's weights. `tokens` maps ours to the parent's; new ones stay random."""
+    """Take a parent's weights. `tokens` maps ours to the parent's."""
     state, last_layer = model.state_dict(), f"joint_net.{len(model.joint.joint_net) - 1}"
     ours, theirs = [*tokens, -1], [*tokens.values(), -1]  # the blank is last
     # Accent heads start afresh, since their labels are those of the new data.
@@ -31,8 +31,9 @@ def inherit(model: HybridModel, weights: Mapping[str, Tensor], tokens: Mapping[i
             continue
         name = re.sub(r"joint_net\.\d", last_layer, name)  # it moves up when there is dropout
         if name.startswith(_HAS_A_ROW_PER_TOKEN):
-            rows, tensor = tensor[theirs], state[name].clone()
-            tensor[ours] = rows.to(tensor)
+            # A new token starts as the mean one. A random row could outscore the blank everywhere.
+            rows, tensor = tensor[theirs], tensor[:-1].mean(0).expand_as(state[name]).clone()
+            tensor[ours] = rows
         inherited[name] = tensor
     model.load_state_dict(inherited)
 

@@ -66,6 +66,9 @@ def test_a_new_tokenizer_keeps_what_the_parent_knew_of_shared_pieces(child, fitt
     assert torch.equal(weights["joint.enc.weight"], parent.weights["joint.enc.weight"])
     for name in ("joint.joint_net.1.weight", "ctc_decoder.decoder_layers.0.bias"):
         assert torch.equal(weights[name][[ours, -1]], parent.weights[name][[theirs, -1]])
+    known = task.vocabulary.tokens_in(Vocabulary(parent.tokenizer))
+    new = next(token for token in range(len(task.vocabulary)) if token not in known)
+    assert weights[name][new] == parent.weights[name][:-1].mean()
 
 
 def test_an_architecture_setting_is_not_silently_ignored(child):
