@@ -1,11 +1,13 @@
 """Transcribe the test sets under every condition, and save the hypotheses and the speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from nemo_ext import settings
 from nemo_ext.audio import AudioError, Samples
 from nemo_ext.console import Progress, log
 from nemo_ext.corpora.cuts import Clip, load_clips
+from nemo_ext.engine.checkpoint import locate
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
 from nemo_ext.parallel import batched, batched_by_length
@@ -20,7 +22,10 @@ def decode_test_sets(
     config: settings.Evaluate, test_sets: Mapping[str, Sequence[Clip]], store: HypothesisStore
 ) -> list[TestSet]:
     """Decode what `store` lacks for this model and these clips."""
-    system, model = load_system(config.model, config.device), identify(config.model)
+    system, model = load_system(config.model, config.device), config.model
+    with suppress(InputError):  # Whisper has no such file
+        model = str(locate(model))  # a repository may have been given another model since
+    model = identify(model)
     conditions = _chosen_conditions(system, config)
 
     def inputs_of(clips: Sequence[Clip]) -> str:
