@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The name is fixed, so the next run overwrites what a killed one left.
+    # The name is fixed, so the next run clears what a killed one left. That may be a link.
     partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
     try:
         yield partial
         with partial.open("rb+") as written:

@@ -10,6 +10,17 @@ import nemo_ext
 from tests.support import kikitori, write
 
 PACKAGE = Path(nemo_ext.__file__).parent
+# Each may import those before it.
+PARTS = """
+    __init__ audio text errors files console parallel workbooks tables markdown onnx_runtime
+    quantize run_folder tracking fusion accent engine exporting settings config sources corpora
+    assess models curation scoring training publishing stages server cli
+""".split()  # noqa: SIM905
+BACKWARD = {
+    ("corpora.btsj", "curation.align"),
+    ("curation.selection", "scoring.cer"),
+    ("curation.teacher", "scoring.systems"),
+}
 
 
 def imports(path):
@@ -22,15 +33,16 @@ def imports(path):
 
 def test_imports_flow_one_way():
     for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
+        part = module.partition(".")[0]
         for name in imports(path):
-            assert not name.startswith(("nemo_ext.cli", "recipes", "tools", "pytorch_lightning")), (
-                path
-            )
-            if part in ("audio", "text") and name.startswith("nemo_ext"):
-                assert name.startswith(f"nemo_ext.{part}"), path
-            if part == "engine":
-                assert not name.startswith(("nemo.", "nemo_ext.models", "nemo_ext.training")), path
+            assert not name.startswith(("recipes", "tools", "pytorch_lightning")), path
+            assert not name.startswith("nemo.") or PARTS.index(part) >= PARTS.index("models"), path
+            package, other, inner, *_ = f"{name}..".split(".")
+            if package == "nemo_ext" and other not in ("", part):
+                is_earlier = PARTS.index(other) < PARTS.index(part)
+                assert is_earlier or (module, f"{other}.{inner}") in BACKWARD, (path, name)
+                assert part not in ("audio", "text"), (path, name)
 
 
 def modules_after(*args):

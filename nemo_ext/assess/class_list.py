@@ -102,9 +102,9 @@ def _clip(
             if not clip.name:
                 raise InputError("no path")
             if not os.access(path, os.F_OK):
-                path, *others = listing(path.parent).get(_loose(path.name), [path])
-                if others:
-                    raise InputError(f"{clip.name} could be {path.name} or {others[0].name}")
+                path, *rivals = listing(path.parent).get(_loose(path.name), [path])
+                if rivals:
+                    raise InputError(f"{clip.name} could be {path.name} or {rivals[0].name}")
             return checked(replace(clip, path=path))
     except InputError as error:
         return replace(clip, error=str(error))

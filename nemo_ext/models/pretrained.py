@@ -35,7 +35,7 @@ def restore(model: str | Path, device: torch.device) -> Any:
     if (kind := str(stored.get("target")).rpartition(".")[2]) not in _CLASSES:
         raise InputError(f"{model}: not a NeMo ASR model with a CTC, RNNT or TDT decoder")
     with naming(model):
-        config = vetted(stored)
+        config = vetted(stored, path.stat().st_size)
     config["validation_ds"] = {"defer_setup": True}  # `transcribe` looks for options in it
     tokenizer = read_tokenizer(path) if "BPE" in kind else None
     weights = read_weights(path)

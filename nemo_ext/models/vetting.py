@@ -25,10 +25,18 @@ _MODULES = {
 }
 _NAMES_CODE = ("_target_", "target", "cls", "params")  # the last two are Hydra 0.x's
 _OF_THE_ARCHITECTURE = ("model_type", "durations", "big_blank_durations")  # under `decoding`
+_MAX_SIZE = 16_384
+_LIMITS = {
+    **dict.fromkeys(("n_layers", "pred_rnn_layers", "repeat", "context_size"), 128),
+    **dict.fromkeys(("sample_rate", "vocab_size", "num_classes"), 100_000),
+}
 
 
-def vetted(config: dict[str, Any]) -> dict[str, Any]:
-    """The architecture alone, with greedy decoding and no tokenizer, data or optimiser."""
+def vetted(config: dict[str, Any], n_bytes: int) -> dict[str, Any]:
+    """The architecture alone, with greedy decoding and no tokenizer, data or optimiser.
+
+    `n_bytes` is the size of the model's file.
+    """
     kept = {key: config[key] for key in _PLAIN_SECTIONS if key in config}
     decoding = _section(config, "decoding")
     kept["decoding"] = {key: decoding[key] for key in _OF_THE_ARCHITECTURE if key in decoding}
@@ -40,7 +48,29 @@ def vetted(config: dict[str, Any]) -> dict[str, Any]:
             "decoder": _module(ctc, "decoder"),
             "decoding": {"strategy": "greedy_batch"},
         }
+    _refuse_oversize(kept, n_bytes)
     return kept
+
+
+def _refuse_oversize(config: dict[str, Any], n_bytes: int) -> None:
+    """NeMo builds every layer before it looks at the weights."""
+    for key, value in _entries(config):
+        if isinstance(value, int | float) and abs(value) > _LIMITS.get(key, _MAX_SIZE):
+            raise InputError(f"its {key} is {value!s:.20}, beyond {_LIMITS.get(key, _MAX_SIZE)}")
+    encoder, predictor = _section(config, "encoder"), _section(config, "decoder").get("prednet")
+    # Stacks of layers, as their number of square matrices and their width.
+    try:
+        stacks = [(block["repeat"], block["filters"]) for block in encoder.get("jasper", ())]
+        if "d_model" in encoder:
+            n_matrices = 4 * max(1, encoder.get("ff_expansion_factor", 4))
+            stacks.append((n_matrices * encoder["n_layers"], encoder["d_model"]))
+        if predictor:
+            stacks.append((predictor.get("pred_rnn_layers", 1), predictor["pred_hidden"]))
+        n_weights = sum(abs(int(count)) * int(width) ** 2 for count, width in stacks)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"its config is damaged ({error})") from None
+    if n_weights > n_bytes:
+        raise InputError("its config describes a larger model than the file holds")
 
 
 def refuse_code(node: Any) -> None:

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from nemo_ext.curation.open_folder import CHECKSUMS, checksum_faults, read_checksums
-from nemo_ext.curation.open_manifests import INDEX, OPEN_VERSION
+from nemo_ext.curation.open_manifests import INDEX
 from nemo_ext.curation.open_rows import Disclosure
-from nemo_ext.curation.open_verify import LocalAudio, manifest_faults
+from nemo_ext.curation.open_verify import LocalAudio, manifest_faults, read_index
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document
 from nemo_ext.publishing.layout import MANIFESTS, RECORD, RECORD_VERSION
@@ -44,7 +44,7 @@ def verify(folder: Path, prepared: Path | None = None, audio: Sequence[Path] = (
 
 
 def _compare(folder: Path, prepared: Path | None, audio: Sequence[Path]) -> int:
-    index, n_faults = read_document(folder / INDEX, OPEN_VERSION), 0
+    index, n_faults = read_index(folder), 0
     with ExitStack() as stack:
         files = stack.enter_context(closing(LocalAudio(audio))) if audio else None
         for name, entry in index["sets"].items():

@@ -74,7 +74,7 @@ class ParentModel:
         unknown = {"runs": [{"name": public_name(model), "corpora": None}]}
         with naming(model):
             ModelSpec.from_nemo(stored)
-            config = vetted(stored)
+            config = vetted(stored, path.stat().st_size)
             try:
                 lineage = _Lineage.model_validate(stored.get(LINEAGE_KEY, unknown))
             except ValidationError:

@@ -1,7 +1,6 @@
 """A model file is data, whoever made it."""
 
 import io
-import pickle
 import shutil
 import tarfile
 
@@ -51,6 +50,16 @@ def test_settings_that_name_code_or_the_environment_are_refused(fitted, tmp_path
     assert not (tmp_path / "planted").exists()
 
 
+@pytest.mark.parametrize(
+    "sizes", [{"n_layers": 10**9}, {"n_layers": 64, "d_model": 2048}, {"pos_emb_max_len": 10**9}]
+)
+def test_a_model_larger_than_its_file_is_never_built(sizes, fitted, tmp_path):
+    model = altered(fitted.run.model, tmp_path / "m.nemo", lambda c: c["encoder"].update(sizes))
+    for load in (lambda: restore(model, CPU), lambda: ParentModel.open(str(model))):
+        with pytest.raises(InputError, match=r"is 1000000000|larger model than the file"):
+            load()
+
+
 @pytest.mark.parametrize("runs", [[{"name": "${oc.env:HOME}", "corpora": None}], [], "text"])
 def test_a_parents_history_is_plain_data(runs, fitted, tmp_path):
     model = altered(
@@ -80,7 +89,8 @@ def test_pickles_are_not_run(fitted, tmp_path, monkeypatch):
             return open, (str(tmp_path / "planted"), "w")
 
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # as users of old models set it
-    members = {"model_weights.ckpt": pickle.dumps(Planted(), 2)}
+    torch.save({"planted": Planted(), "bulk": torch.zeros(10**6)}, weights := io.BytesIO())
+    members = {"model_weights.ckpt": weights.getvalue()}
     with pytest.raises(InputError, match="corrupt"):
         restore(altered(fitted.run.model, tmp_path / "theirs.nemo", **members), CPU)
     run = RunFolder(shutil.copytree(fitted.run.path, tmp_path / "run"))
