@@ -91,7 +91,7 @@ def test_pickles_are_not_run(fitted, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "1")  # as users of old models set it
     torch.save({"planted": Planted(), "bulk": torch.zeros(10**6)}, weights := io.BytesIO())
     members = {"model_weights.ckpt": weights.getvalue()}
-    with pytest.raises(InputError, match="corrupt"):
+    with pytest.raises(InputError, match="more than tensors"):
         restore(altered(fitted.run.model, tmp_path / "theirs.nemo", **members), CPU)
     run = RunFolder(shutil.copytree(fitted.run.path, tmp_path / "run"))
     torch.save(Planted(), run.checkpoint)
