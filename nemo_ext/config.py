@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 from nemo_ext.files import fingerprint
 from nemo_ext.settings import Experiment
 from nemo_ext.tables import read_lines
@@ -65,8 +65,9 @@ def load_series(name: str, overrides: Sequence[str] = ()) -> list[Experiment]:
 
     def load(other: str) -> Experiment:
         """Overrides of the accent heads pass over an experiment that has none."""
-        plain = load_experiment(other, common)
-        return load_experiment(other, shared) if plain.accent and common != shared else plain
+        with naming(f"{other}, which runs with {name}"):
+            plain = load_experiment(other, common)
+            return load_experiment(other, shared) if plain.accent and common != shared else plain
 
     return [*map(load, own.after), own, *map(load, own.then)]
 
