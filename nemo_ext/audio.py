@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -21,7 +21,7 @@ CHECKSUM_DIGITS = 16
 _ROUNDING_SECONDS = 1e-5
 _MAX_MISSING_SECONDS = 2.0  # at the end of an MP4, whose tracks are edited and padded
 _MIN_RATE, _MAX_RATE, _MAX_CHANNELS = 1_000, 768_000, 64
-_MAX_AMPLITUDE = 256  # 48 dB over full scale, which is more than a float recorder gives
+MAX_AMPLITUDE = 256  # 48 dB over full scale, which is more than a float recorder gives
 
 Samples = NDArray[np.float32]
 
@@ -93,7 +93,7 @@ def measure_audio(file: AudioFile) -> AudioInfo:
     for frame in _decode(file):
         seconds += frame.samples / frame.rate
         if frame.format.name in ("flt", "dbl"):  # float WAV; lossy decoders give planar formats
-            _require_finite(file, frame.to_ndarray())
+            _require_in_range(f"{file.path}: the audio", frame.to_ndarray())
     with open_bytes(file) as source:
         checksum = hashlib.file_digest(source, "sha256").hexdigest()[:CHECKSUM_DIGITS]
     return AudioInfo(frame.rate, round(seconds * frame.rate), frame.layout.nb_channels, checksum)
@@ -106,10 +106,7 @@ def checked_samples(audio: ArrayLike) -> Samples:
         raise AudioError(
             f"expected mono float samples, got {samples.dtype} of shape {samples.shape}"
         )
-    if not np.isfinite(samples).all():
-        raise AudioError("the samples hold NaN or infinity")
-    if np.abs(samples).max(initial=0) > _MAX_AMPLITUDE:
-        raise AudioError("samples run from -1 to 1; divide 16-bit ones by 32768")
+    _require_in_range("the audio", samples)
     return samples.astype(np.float32, copy=False)
 
 
@@ -130,9 +127,11 @@ def _require_plausible(file: AudioFile | OpenAudio, frame: av.AudioFrame) -> Non
         )
 
 
-def _require_finite(file: AudioFile | OpenAudio, samples: NDArray[np.generic]) -> None:
-    if not np.isfinite(samples).all():
-        raise AudioError(f"{file.path}: the audio holds NaN or infinite samples")
+def _require_in_range(subject: str, samples: NDArray[Any]) -> None:
+    if not np.isfinite(peak := np.abs(samples).max(initial=0)):
+        raise AudioError(f"{subject} holds NaN or infinite samples")
+    if peak > MAX_AMPLITUDE:
+        raise AudioError(f"{subject} must run from -1 to 1; divide 16-bit samples by 32768")
 
 
 def _require_whole(
@@ -142,7 +141,7 @@ def _require_whole(
     kind, unit = stream.container.format.name, float(stream.time_base or 0)
     declared = (stream.duration or 0) * unit
     if "mp4" in kind:  # by its clock, since its sound may have gaps
-        seconds, slack = last_time - (stream.start_time or 0) * unit, _MAX_MISSING_SECONDS
+        seconds, slack = last_time, _MAX_MISSING_SECONDS
     else:
         slack = _ROUNDING_SECONDS if kind == "flac" else declared
     if seconds < declared - slack:
@@ -151,7 +150,7 @@ def _require_whole(
 
 def _mono(file: AudioFile | OpenAudio, frame: av.AudioFrame, channel: int | None) -> Samples:
     channels = frame.to_ndarray().astype(np.float32, copy=False).reshape(frame.samples, -1)
-    _require_finite(file, channels)
+    _require_in_range(f"{file.path}: the audio", channels)
     if channel and channel >= channels.shape[1]:
         raise AudioError(f"{file.path}: no channel {channel}; they are counted from 0")
     if channel is None and channels.shape[1] > 1:

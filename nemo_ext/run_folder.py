@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from nemo_ext.errors import InputError
 from nemo_ext.files import json_line, read_document, write_document, write_text
+from nemo_ext.strangers import check_shape
 
 RECORD_VERSION = 1
 
@@ -21,16 +22,6 @@ class _Record(BaseModel):
     launches: list[dict[str, Any]]
     lineage: list[dict[str, Any]]
     manifests: dict[str, str]
-
-
-def check_shape(path: Path, document: dict[str, Any], shape: type[BaseModel]) -> dict[str, Any]:
-    try:
-        shape.model_validate(document, strict=True)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(map(str, fault["loc"]))
-        raise InputError(f"{path} is damaged ({place}: {fault['msg']})") from None
-    return document
 
 
 @dataclass(frozen=True)

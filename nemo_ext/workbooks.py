@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -11,7 +12,7 @@ from nemo_ext.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its number, as Excel shows it
 
-# A cell's address can claim millions of rows.
+_LAST_ROW = 2**20  # Excel's; a cell's address can claim billions
 _MAX_ROWS, _MAX_COLUMNS, _MAX_BYTES = 100_000, 200, 20 * 10**6
 # SyntaxError covers the errors of both XML parsers that openpyxl uses.
 _DAMAGE = (BadZipFile, EOFError, LookupError, SyntaxError, TypeError, ValueError, zlib.error)
@@ -44,7 +45,22 @@ def open_sheets(path: Path, formulas_as_typed: bool = False) -> Iterator[dict[st
 
 def _rows(sheet: Any, path: Path) -> Rows:
     sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        if number > _MAX_ROWS or any(values[_MAX_COLUMNS:]):
+    n_filled = 0
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = [_shown(cell) for cell in row]
+        n_filled += any(cells)
+        if n_filled > _MAX_ROWS or number > _LAST_ROW or any(cells[_MAX_COLUMNS:]):
             raise InputError(f"{path}: over {_MAX_ROWS:,} rows or {_MAX_COLUMNS} columns")
-        yield number, ["" if x is None else str(x).strip() for x in values[:_MAX_COLUMNS]]
+        yield number, cells[:_MAX_COLUMNS]
+
+
+def _shown(cell: Any) -> str:
+    """Excel takes a typed 0:05 for five minutes. It is given back as typed, as in a CSV file."""
+    value = cell.value
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value) - datetime.min
+    if not isinstance(value, timedelta):
+        return "" if value is None else str(value).strip()
+    minutes, seconds = divmod(value.total_seconds(), 60)
+    clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{clock}:{seconds:06.3f}" if seconds or "s" in cell.number_format.lower() else clock

@@ -13,8 +13,8 @@ PACKAGE = Path(nemo_ext.__file__).parent
 # Each may import those before it.
 PARTS = """
     __init__ audio text errors files console parallel workbooks tables markdown onnx_runtime
-    quantize run_folder tracking fusion accent engine exporting settings config sources corpora
-    assess models curation scoring training publishing stages server cli
+    quantize strangers run_folder tracking fusion accent engine exporting settings config sources
+    corpora assess models curation scoring training publishing stages server cli
 """.split()  # noqa: SIM905
 BACKWARD = {
     ("corpora.btsj", "curation.align"),

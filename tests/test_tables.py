@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+from datetime import time
 
 import openpyxl
 import pytest
@@ -126,3 +127,15 @@ def test_a_workbook_reads_as_its_one_sheet_with_the_header(tmp_path):
         list(read_table(path, ["text"]))
     with pytest.raises(InputError, match="May, June all have one"):
         list(read_table(workbook(path, May=rows, June=rows), ["path"]))
+
+
+def test_times_in_a_workbook_read_as_they_were_typed(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["start"])
+    for shown_as in ("h:mm", "h:mm:ss"):
+        book.active.append([time(1, 5)])
+        book.active.cell(book.active.max_row, 1).number_format = shown_as
+    book.active.row_dimensions[2**17].height = 9  # formatted, and empty
+    book.save(tmp_path / "a.xlsx")
+    found = [row.cells["start"] for row in read_table(tmp_path / "a.xlsx", ["start"])]
+    assert found == ["1:05", "1:05:00.000"]

@@ -13,7 +13,7 @@ from nemo_ext.audio import AudioFile
 from nemo_ext.corpora.user_data import audio_path, by_recording, split_name
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
-from nemo_ext.sources.strangers import validated
+from nemo_ext.strangers import validated
 from nemo_ext.tables import read_objects
 
 _ROUNDING_SECONDS = 0.001

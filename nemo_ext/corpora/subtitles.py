@@ -75,7 +75,8 @@ def _seconds(hours: str, minutes: str, seconds: str) -> float:
 def _is_rolling(blocks: list[list[str]]) -> bool:
     """Automatic captions scroll: a cue repeats the last line. That survives conversion to SRT."""
     texts = list(filter(None, blocks))
-    return sum(before[-1] == after[0] for before, after in pairwise(texts)) > len(texts) / 2
+    is_scrolled = (a[-1] == b[0] and len(a + b) > 2 for a, b in pairwise(texts))  # not a drill
+    return sum(is_scrolled) > len(texts) / 2
 
 
 def _cue(start: float, end: float, lines: list[str], problem: str | None) -> Cue:

@@ -15,10 +15,17 @@ from nemo_ext.corpora.walk import files_under
 from nemo_ext.errors import InputError
 from nemo_ext.tables import read_lines
 
-SPLITS = ("train", "dev", "test")
-
+_SPLIT_NAMES = {
+    name: split
+    for split, names in {
+        "train": "train training 学習 訓練",
+        "dev": "dev val valid validation development 検証 開発",
+        "test": "test testing eval evaluation テスト 評価",
+    }.items()
+    for name in names.split()
+}
 _TRANSCRIPTS = (".ja.vtt", ".ja.srt", ".vtt", ".srt", ".txt")  # best first
-_AUDACITY_LABEL = re.compile(r"(\d+[.,]\d+)\t(\d+[.,]\d+)(?:\t(.*))?")
+_AUDACITY_LABEL = re.compile(r"(\d+(?:[.,]\d+)?)(\s+)(\d+(?:[.,]\d+)?)(?:\s+(.*))?")
 
 
 def read(
@@ -26,7 +33,7 @@ def read(
 ) -> Iterator[Utterance | Rejection]:
     """`a.wav` goes with `a.txt`, `a.srt` or `a.vtt`, at any depth.
 
-    `split` is for what lies in no top folder named after one of `SPLITS`.
+    `split` is for what lies in no top folder named after a split.
     """
     if not source.is_dir():
         raise InputError(f"{source}: expected a folder of recordings; found a file")
@@ -37,9 +44,15 @@ def read(
             f"{source}: expected recordings beside .txt, .srt or .vtt files of the same name; "
             f"found {len(recordings)} recordings and {len(transcripts)} transcripts, but no pair"
         )
+    tops = {name.partition("/")[0] for name in recordings if "/" in name}
+    splits = {top: _SPLIT_NAMES[top.lower()] for top in tops if top.lower() in _SPLIT_NAMES}
+    if default in splits.values() and (unclear := sorted(tops - splits.keys())):
+        raise InputError(
+            f"{source}: the folder {unclear[0]} lies beside those of the splits, but names none; "
+            "move it into train, dev or test"
+        )
     for name in sorted(recordings.keys() | transcripts.keys()):
-        top, slash, _ = name.lower().partition("/")
-        split = top if slash and top in SPLITS else default
+        split = splits.get(name.partition("/")[0], default) if "/" in name else default
         if name not in recordings:
             yield Rejection(name, split, "missing audio", f"nothing beside {transcripts[name]}")
         elif name not in transcripts:
@@ -80,10 +93,17 @@ def _rows(
 
 def _audacity_labels(text: str, place: str) -> list[Cue]:
     """They are saved as .txt too, and their times must not be taken for words."""
-    labels = filter(None, map(_AUDACITY_LABEL.fullmatch, text.splitlines()))
+    # A line that starts with a backslash is the frequency range of the label above it.
+    lines = [line for line in map(str.strip, text.splitlines()) if line and line[0] != "\\"]
+    labels = list(map(_AUDACITY_LABEL.fullmatch, lines))
+    # "1 2 3" alone is someone counting.
+    if not any(x and ("\t" in x[2] or not (x[1] + x[3]).isdigit()) for x in labels):
+        return []
     return [
-        Cue(_seconds(label[1], place), _seconds(label[2], place), label[3] or "")
-        for label in labels
+        Cue(_seconds(label[1], place), _seconds(label[3], place), label[4] or "")
+        if label
+        else Cue(0.0, 0.0, f"{place}: {line}", "malformed row")
+        for line, label in zip(lines, labels, strict=True)
     ]
 
 

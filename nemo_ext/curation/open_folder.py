@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_folder, sha256, write_text
-from nemo_ext.sources.strangers import is_inside
+from nemo_ext.strangers import is_inside
 from nemo_ext.tables import read_lines
 
 CHECKSUMS = "SHA256SUMS"

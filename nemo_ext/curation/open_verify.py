@@ -20,7 +20,7 @@ from nemo_ext.curation.open_manifests import INDEX, OPEN_VERSION
 from nemo_ext.curation.open_rows import Disclosure, WithheldDigest, audio_root, composed
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document
-from nemo_ext.sources.strangers import InnerPath, validated
+from nemo_ext.strangers import InnerPath, validated
 from nemo_ext.tables import read_objects
 
 _FROM_CURATION = {"band", "teacher_cer"}  # a prepared corpus has neither

@@ -4,6 +4,7 @@ Nothing is unpacked, links are not followed, and no code in it can run.
 """
 
 import gzip
+import io
 import os
 import pickletools
 import re
@@ -27,7 +28,7 @@ _MAX_MEMBERS = 256
 _MAX_GROWTH = 4  # trained weights hardly compress, and few are shared between layers
 _SPARE_BYTES = 2**24  # for text, which does compress
 _MAX_YAML_DEPTH, _MAX_YAML_SCALAR = 32, 10_000
-_MAX_PICKLE_BYTES = 2**22
+_MAX_PICKLE_BYTES, _MAX_TUPLES = 2**22, 50_000  # a tensor takes about five
 # `weights_only` allows more, such as a bytearray of any size.
 _STATE_DICT_NAME = re.compile(
     r"collections OrderedDict|torch \w+Storage|torch\._utils _rebuild_(tensor_v2|parameter)"
@@ -49,7 +50,8 @@ def member(path: Path, name: str, max_mb: int | None = None) -> Iterator[IO[byte
                     raise InputError(f"its {name} is over {max_mb} MB")
                 content = archive.extractfile(found)
                 assert content is not None
-                yield content
+                # In a gzip stream, every seek backwards starts again from the beginning.
+                yield content if source is raw else io.BytesIO(content.read())
         except (InputError, ModuleNotFoundError):
             raise
         except Exception:  # tarfile, yaml and torch.load have no error type in common
@@ -78,11 +80,7 @@ def load_tensors(file: IO[bytes]) -> "dict[str, Tensor]":
         [pickled] = (p for p in parts.infolist() if p.filename.lower().endswith("/data.pkl"))
         if sum(p.file_size for p in parts.infolist()) > size:
             raise _too_large()
-        if pickled.file_size > _MAX_PICKLE_BYTES or not all(
-            _STATE_DICT_NAME.fullmatch(str(name))
-            for step, name, _ in pickletools.genops(parts.read(pickled))
-            if step.name == "GLOBAL"
-        ):
+        if pickled.file_size > _MAX_PICKLE_BYTES or not _is_state_dict(parts.read(pickled)):
             raise InputError("its weights hold more than tensors")
     file.seek(0)
     if file.read(4) != b"PK\x03\x04":  # torch would read what comes before the zip
@@ -92,6 +90,21 @@ def load_tensors(file: IO[bytes]) -> "dict[str, Tensor]":
     if sum(tensor.nbytes for tensor in weights.values()) > _MAX_GROWTH * size:  # with a stride of 0
         raise _too_large()
     return weights
+
+
+def _is_state_dict(pickled: bytes) -> bool:
+    """A tuple that is used twice, level upon level, takes exponential time to hash."""
+    others, n_tuples, is_reusable = set(), 0, False
+    for step, argument, _ in pickletools.genops(pickled):
+        if step.name == "GLOBAL" and not _STATE_DICT_NAME.fullmatch(str(argument)):
+            return False
+        if step.name.endswith("PUT") and not is_reusable:
+            others.add(argument)
+        n_tuples += step.name.startswith("TUPLE")
+        if n_tuples > _MAX_TUPLES or (step.name.endswith("GET") and argument in others):
+            return False
+        is_reusable = step.name in ("BINUNICODE", "GLOBAL", "REDUCE")
+    return True
 
 
 class _Unzipped(gzip.GzipFile):

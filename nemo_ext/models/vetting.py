@@ -28,6 +28,9 @@ _OF_THE_ARCHITECTURE = ("model_type", "durations", "big_blank_durations")  # und
 _MAX_SIZE = 16_384
 _LIMITS = {
     **dict.fromkeys(("n_layers", "pred_rnn_layers", "repeat", "context_size"), 128),
+    "window_size": 1,  # seconds
+    "subsampling_factor": 16,
+    "conv_kernel_size": 128,
     **dict.fromkeys(("sample_rate", "vocab_size", "num_classes"), 100_000),
 }
 
@@ -64,6 +67,8 @@ def _refuse_oversize(config: dict[str, Any], n_bytes: int) -> None:
         if "d_model" in encoder:
             n_matrices = 4 * max(1, encoder.get("ff_expansion_factor", 4))
             stacks.append((n_matrices * encoder["n_layers"], encoder["d_model"]))
+        if "striding" in str(encoder.get("subsampling")):
+            stacks.append((1, max(0, encoder.get("subsampling_conv_channels", 0))))
         if predictor:
             stacks.append((predictor.get("pred_rnn_layers", 1), predictor["pred_hidden"]))
         n_weights = sum(abs(int(count)) * int(width) ** 2 for count, width in stacks)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from nemo_ext.files import read_document
-from nemo_ext.run_folder import check_shape
 from nemo_ext.scoring.measure import OWN_TEXT, Kind
 from nemo_ext.settings import Name
+from nemo_ext.strangers import check_shape
 
 REPORT_VERSION = 1
 REPORT_KIND = "evaluation"  # other stages also write files called report.json

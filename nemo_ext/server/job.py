@@ -7,22 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from nemo_ext.audio import MAX_AMPLITUDE, SAMPLE_RATE
 from nemo_ext.engine.results import Segment
 from nemo_ext.engine.samples import Floats
-from nemo_ext.engine.spec import SAMPLE_RATE
 from nemo_ext.server.options import Options
 from nemo_ext.server.refusals import Reason, Refusal
 
 BUFFER_SECONDS = 20  # two of the engine's largest steps, so that an upload never runs dry
 _MAX_UNSENT = 32  # segments
-_MAX_AMPLITUDE = 16  # float audio may pass 1 a little; far larger values overflow in a batch
 
 # To the worker: how to decode, then samples, then "end"; and "drop" at any time.
 Order = Options | Floats | str
 
 
 def check_audio(block: Floats, total_seconds: float, max_seconds: float) -> None:
-    if not np.abs(block).max() <= _MAX_AMPLITUDE:  # also true of NaN
+    if not np.abs(block).max() <= MAX_AMPLITUDE:  # also true of NaN
         raise Refusal(Reason.invalid_audio, "samples must be numbers from -1 to 1")
     if total_seconds > max_seconds:
         raise Refusal(Reason.too_large, f"the audio is longer than {max_seconds:g} s")

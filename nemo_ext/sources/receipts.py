@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from nemo_ext.console import track
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document, sha256, write_document
-from nemo_ext.sources.strangers import InnerPath, validated
+from nemo_ext.strangers import InnerPath, validated
 
 RECEIPTS = "download.json"
 RECEIPTS_VERSION = 1

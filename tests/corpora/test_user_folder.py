@@ -64,3 +64,26 @@ def test_a_recording_too_long_to_train_on_is_pointed_out(tmp_path, caplog):
     write(tmp_path / "a.txt", "雨")
     assert prepared("folder", tmp_path, tmp_path / "out").report["kept"] == 1
     assert "1 training clips last over 30 s" in caplog.text
+
+
+def test_no_held_out_folder_slips_into_training(tmp_path):
+    for folder in ("train", "Valid", "テスト"):
+        write(write_tone(tmp_path / folder / "a.wav").with_suffix(".txt"), "雨")
+    assert [row.split for row in read(tmp_path)] == ["dev", "train", "test"]
+    (tmp_path / "Valid").rename(tmp_path / "held out")
+    with pytest.raises(InputError, match="held out lies beside"):
+        list(read(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "found"),
+    [
+        ("a.txt", "0\t1.5\tはい\n2.0 3 いいえ\nそう", ["はい", "いいえ", "malformed row"]),
+        ("a.txt", "1 2 3", ["1 2 3"]),
+        ("a.srt", "00:01,000 --> 00:02,000\nはし\n\n" * 3, ["はし"] * 3),
+    ],
+)
+def test_no_line_of_a_transcript_is_lost(tmp_path, name, content, found):
+    write_tone(tmp_path / "a.wav")
+    write(tmp_path / name, content)
+    assert [getattr(row, "reason", None) or row.text for row in read(tmp_path)] == found

@@ -13,6 +13,7 @@ import pytest
 import torch
 import yaml
 
+from nemo_ext.engine.archive import load_tensors
 from nemo_ext.engine.checkpoint import locate, read_checkpoint
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
@@ -137,3 +138,12 @@ def test_a_config_that_is_not_the_models(parts, tmp_path, key, value, cause):
 def test_a_hub_name_stays_in_its_repository(name):
     with pytest.raises(FileNotFoundError):
         locate(name)
+
+
+def test_a_key_that_takes_years_to_hash_is_not_loaded():
+    weights = io.BytesIO()
+    with zipfile.ZipFile(weights, "w") as archive:
+        doubled = b"q\x00h\x00\x86" * 60  # put, get, and pair the two
+        archive.writestr("a/data.pkl", b"\x80\x02})" + doubled + b"K\x00s.")
+    with pytest.raises(InputError, match="more than tensors"):
+        load_tensors(weights)

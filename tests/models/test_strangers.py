@@ -51,7 +51,13 @@ def test_settings_that_name_code_or_the_environment_are_refused(fitted, tmp_path
 
 
 @pytest.mark.parametrize(
-    "sizes", [{"n_layers": 10**9}, {"n_layers": 64, "d_model": 2048}, {"pos_emb_max_len": 10**9}]
+    "sizes",
+    [
+        {"n_layers": 10**9},
+        {"n_layers": 64, "d_model": 2048},
+        {"pos_emb_max_len": 10**9},
+        {"subsampling_conv_channels": 10_000},
+    ],
 )
 def test_a_model_larger_than_its_file_is_never_built(sizes, fitted, tmp_path):
     model = altered(fitted.run.model, tmp_path / "m.nemo", lambda c: c["encoder"].update(sizes))

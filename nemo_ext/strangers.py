@@ -1,6 +1,6 @@
 """Check the JSON that comes in other people's folders."""
 
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, TypeAdapter, ValidationError
@@ -24,10 +24,16 @@ def _inside(path: str) -> str:
 InnerPath = Annotated[str, AfterValidator(_inside)]
 
 
-def validated(shape: TypeAdapter[T], found: Any, complaint: str) -> T:
+def validated(shape: TypeAdapter[T], found: Any, complaint: str, strict: bool = False) -> T:
     try:
-        return shape.validate_python(found)
+        return shape.validate_python(found, strict=strict or None)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise InputError(f"{complaint} ({place:.200}: {fault['msg']})") from None
+
+
+def check_shape(path: Path, document: dict[str, Any], shape: type) -> dict[str, Any]:
+    """For a document that is then used as it is, so nothing may need converting."""
+    validated(TypeAdapter(shape), document, f"{path} is damaged", strict=True)
+    return document
