@@ -25,6 +25,7 @@ data:
       options:
         clips: ${paths.data}/manifests/commonvoice-extra/train.jsonl.gz
         aligner: ${paths.runs}/assess-first-pass/model.nemo
+        natural: 2
     altered-dev:
       kind: altered
       options:
@@ -32,13 +33,13 @@ data:
         aligner: ${paths.runs}/assess-first-pass/model.nemo
     synthetic-words: {options: {train: 1000, dev: 0, test: 0}}
   train:
-    tofugu: {weight: 0.2}
+    tofugu: {weight: 0.16}
     pjs: {weight: 0.01}
     commonvoice: {weight: 0.04}
     commonvoice-extra: {weight: 0.05}
     altered-words: {split: train, weight: 0.38}
     altered-tokyo: {split: train, weight: 0.15}
-    altered-sentences: {split: train, weight: 0.12}
+    altered-sentences: {split: train, weight: 0.16}
     synthetic-words: {split: train, weight: 0.05}
   validation:
     altered: {corpus: altered-dev, split: dev}

@@ -21,14 +21,15 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, cache_folder, fingerprint, locked
 from nemo_ext.onnx_runtime import default_threads, open_session
 
-FEATURES_VERSION = 2  # a head is worthless on any other
+FEATURES_VERSION = 3  # a head is worthless on any other
 _N_BANDS = 32
 # Pitch and a coarse spectrum, every 10 ms: the encoder keeps little of either.
 DETAIL_WIDTH = (voicing.N_FEATURES + _N_BANDS) * FRAME_SAMPLES // voicing.HOP
 
 _DEPTHS = (0.5, 0.75, 1.0)  # the layers that are read, as shares of the encoder
 _N_FFT, _HOP, _PEAK = 400, 160, 0.5
-_PIECE_FRAMES, _MARGIN_FRAMES = 600, 75  # of a long clip: Whisper has positions for 30 s
+_PIECE_FRAMES, _MARGIN_FRAMES = 500, 75  # of a long clip: Whisper has positions for 30 s
+_N_SILENT_FRAMES = 3  # after the clip: the stored padding is too far off to be its neighbour
 
 
 class WhisperFeatures:
@@ -44,30 +45,34 @@ class WhisperFeatures:
         n_frames = max(1, len(samples) // FRAME_SAMPLES)
         samples = np.pad(samples, (0, max(0, FRAME_SAMPLES - len(samples))))
         samples = samples * np.float32(_PEAK / max(np.abs(samples).max(), 1e-6))
-        mel = log_mel(samples, self._n_bins)
+        power = _power(np.pad(samples, (0, _N_SILENT_FRAMES * FRAME_SAMPLES)))
+        mel = _log_mel(power, self._n_bins)
         size = n_frames if n_frames <= _PIECE_FRAMES + 2 * _MARGIN_FRAMES else _PIECE_FRAMES
         pieces = []
         for start in range(0, n_frames, size):
             first, end = (
                 max(0, start - _MARGIN_FRAMES),
-                min(n_frames, start + size + _MARGIN_FRAMES),
+                min(n_frames + _N_SILENT_FRAMES, start + size + _MARGIN_FRAMES),
             )
             [[frames]] = self._session.run(None, {"mel": mel[None, :, 4 * first : 4 * end]})
             pieces.append((frames[::2] + frames[1::2])[start - first :][:size] / 2)
         points = (pitch or voicing.track_voicing(samples)).features()
         points = np.pad(points, ((0, max(0, 4 * n_frames - len(points))), (0, 0)), "edge")
-        details = np.hstack([points[: 4 * n_frames], log_mel(samples, _N_BANDS).T[: 4 * n_frames]])
-        return np.hstack([np.concatenate(pieces), details.reshape(n_frames, -1)])
+        details = np.hstack([points[: 4 * n_frames], _log_mel(power, _N_BANDS).T[: 4 * n_frames]])
+        return np.hstack([np.concatenate(pieces)[:n_frames], details.reshape(n_frames, -1)])
 
 
 def whisper_width(pretrained: str) -> int:
     return len(_DEPTHS) * _read_config(pretrained)["d_model"]
 
 
-def log_mel(samples: Samples, n_bins: int) -> NDArray[np.float32]:
-    """Whisper's: (bins, points)."""
+def _power(samples: Samples) -> NDArray[np.float32]:
     frames = sliding_window_view(np.pad(samples, _N_FFT // 2, "reflect"), _N_FFT)[::_HOP][:-1]
-    power = np.abs(np.fft.rfft(frames * np.hanning(_N_FFT + 1)[:-1].astype(np.float32))) ** 2
+    return np.abs(np.fft.rfft(frames * np.hanning(_N_FFT + 1)[:-1].astype(np.float32))) ** 2
+
+
+def _log_mel(power: NDArray[np.float32], n_bins: int) -> NDArray[np.float32]:
+    """Whisper's: (bins, points)."""
     # Not a matrix product, whose threads would go on spinning against the encoder's.
     mel = np.log10(np.einsum("bf,tf->bt", _mel_filters(n_bins), power).clip(1e-10))
     return (np.maximum(mel, mel.max() - 8) + 4) / 4
@@ -101,11 +106,18 @@ def _converted(pretrained: str) -> Path:
             config, weights = _read_config(pretrained), _file(pretrained, local.name)
             taps = tuple(round(depth * config["encoder_layers"]) for depth in _DEPTHS)
             graph.with_suffix(".json").write_text(json.dumps(config), "utf-8")
+            padded = _log_mel(_power(_buzz_then_silence()), config["num_mel_bins"])
             with atomic_path(graph) as partial:
-                partial.write_bytes(
-                    quantized(encoder_graph(weights, config, taps)).SerializeToString()
-                )
+                exact = encoder_graph(weights, config, taps, padded)
+                partial.write_bytes(quantized(exact).SerializeToString())
     return graph
+
+
+def _buzz_then_silence() -> Samples:
+    """30 s. The level of Whisper's silence depends on the loudest sound, so one is needed."""
+    seconds = np.arange(SAMPLE_RATE // 2) / SAMPLE_RATE
+    buzz = _PEAK * np.sign(np.sin(2 * np.pi * 150 * seconds)) * np.hanning(len(seconds))
+    return np.pad(buzz, (0, 30 * SAMPLE_RATE - len(buzz))).astype(np.float32)
 
 
 def _read_config(pretrained: str) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def _compare(phrase: Phrase, places: list[int | None], span: range, heard: Heard
         heard="".join(plain[n] + NUCLEUS * (n in said) for n in span),
         start=heard.morae[span[0]].start,
         end=heard.morae[span[-1]].end,
-        confidence=round(1 - sum(map(probability, accepted)), 3),
+        confidence=1 - sum(map(probability, accepted)),
         message=_message([plain[n] for n in sorted(nearest)], [plain[n] for n in sorted(said)]),
     )
     return PhraseAccent(expected, fault, _can_tell(nearest, said, span, heard))

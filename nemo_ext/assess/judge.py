@@ -17,7 +17,8 @@ from nemo_ext.text.morae import lengthen_vowels, vowel_of
 _DIFFERENT_SHARE = 0.5  # of the morae
 # Of a difference's confidence, chosen on development data. Below the first, the expected mora fits
 # the sound about as well.
-_MORA_DOUBT, _MORA_FAULT, _ACCENT_FAULT = 0.8, 0.9, 0.7
+_MORA_DOUBT, _MORA_FAULT, _ACCENT_FAULT = 0.9, 0.95, 0.7
+_WORD_MORAE, _SENTENCE_MORAE = 6, 40
 
 
 def judge(
@@ -56,6 +57,12 @@ def _without_length(morae: list[str]) -> list[str]:
     return [m for before, m in pairwise(["", *said]) if m not in ("ッ", vowel_of(before))]
 
 
+def _weighed(fault: Fault, n_morae: int) -> Fault:
+    """A sentence is said faster than a word, is harder to read, and has more places to mishear."""
+    against = max(1, min(n_morae, _SENTENCE_MORAE) / _WORD_MORAE) ** 3 * (1 - fault.confidence)
+    return replace(fault, confidence=round(fault.confidence / (fault.confidence + against), 3))
+
+
 def _against(
     reading: Reading, comparison: Comparison, heard: Heard, blank: Assessment
 ) -> Assessment:
@@ -67,9 +74,10 @@ def _against(
     if n_different > max(1, _DIFFERENT_SHARE * max(len(wanted), len(said))):
         return replace(blank, verdict="different", expected=expected)
 
-    found = [(fault, fault.confidence >= _MORA_FAULT) for fault in differences]
+    weighed = (_weighed(fault, len(expected)) for fault in differences)
+    found = [(fault, fault.confidence >= _MORA_FAULT) for fault in weighed]
     for phrase in accents:
-        if fault := phrase.fault:
+        if fault := phrase.fault and _weighed(phrase.fault, len(expected)):
             found.append((fault, phrase.is_audible and fault.confidence >= _ACCENT_FAULT))
 
     def those(are_sure: bool) -> tuple[Fault, ...]:

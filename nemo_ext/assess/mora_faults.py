@@ -93,7 +93,7 @@ class _Slip:
         found = plain[self.place] if self.tag != "delete" else ""
         before = plain[self.place - 1] if self.place else ""
         kind, message = _name(wanted, found, before)
-        confidence = round(float(1 / (1 + np.exp(-regret / _NATS_PER_LOGIT))), 3)
+        confidence = float(1 / (1 + np.exp(-regret / _NATS_PER_LOGIT)))
         return Fault(kind, before + wanted, before + found, *self.span, confidence, message)
 
 

@@ -21,22 +21,21 @@ def features():
         pytest.skip(f"needs {TINY} from the hub")
 
 
-def test_the_graph_is_whispers_encoder_without_the_padding(features, fitted_clips):
+def test_the_graph_gives_what_whisper_gives_with_its_padding(features, fitted_clips):
     from transformers import WhisperFeatureExtractor, WhisperModel
 
     samples = fitted_clips[0][1][:19_200]
     samples = samples * np.float32(0.5 / np.abs(samples).max())
-    mel = WhisperFeatureExtractor()(samples, sampling_rate=16_000, padding=False).input_features[0]
-    np.testing.assert_allclose(whisper.log_mel(samples, 80), mel, atol=1e-3)
+    mel = WhisperFeatureExtractor()(samples, sampling_rate=16_000).input_features[0]
     encoder = WhisperModel.from_pretrained(TINY).encoder
-    encoder.config.max_source_positions = encoder.embed_positions.num_embeddings = 60
-    encoder.embed_positions.weight.data = encoder.embed_positions.weight[:60]
     with torch.no_grad():
-        second = encoder(torch.tensor(mel)[None], output_hidden_states=True).hidden_states[2][0]
-    expected = torch.nn.functional.layer_norm(second, [384]).view(30, 2, 384).mean(1)
+        layers = encoder(torch.tensor(mel)[None], output_hidden_states=True).hidden_states
     found = features(samples * np.float32(0.01))
     assert found.shape == (30, 3 * 384 + whisper.DETAIL_WIDTH)
-    assert np.corrcoef(found[:, :384].flatten(), expected.flatten())[0, 1] > 0.99
+    for tap, layer in enumerate(layers[2:4]):
+        expected = torch.nn.functional.layer_norm(layer[0, :60], [384]).view(30, 2, 384).mean(1)
+        pair = found[:, 384 * tap :][:, :384], expected.numpy()
+        assert np.corrcoef(*((x - x.mean(0)).flatten() for x in pair))[0, 1] > 0.97
 
 
 @pytest.mark.parametrize("n_samples", [100, 31 * 16_000 + 700])

@@ -94,9 +94,16 @@ def test_doubt_is_reported_as_doubt():
         assessed("コ'オカ", "コオ'カ"),
         assessed("キタ", "キ'タ", voiceless=[0]),
         assessed("キカ'イ", "キ'カイ", voiceless=[0]),
-        assessed("カガ", "カサ", instead={1: ("サ", 0.07)}),
+        assessed("カガ", "カサ", instead={1: ("サ", 0.02)}),
     ):
         assert (result.verdict, result.faults, len(result.unsure)) == ("unsure", (), 1)
+
+
+def test_a_sentence_needs_more_evidence_than_a_word():
+    doubt, rest = {1: ("サ", 0.002)}, "タカクトコフセハメル" * 2
+    assert assessed("カガ", "カサ", instead=doubt).verdict == "faults"
+    assert assessed("カガ" + rest, "カサ" + rest, instead=doubt).verdict == "unsure"
+    assert assessed("カガ" + rest, "カサ" + rest).verdict == "faults"
 
 
 def test_a_misplaced_long_vowel_is_two_slips_of_length():

@@ -15,7 +15,6 @@ from playwright.sync_api import expect, sync_playwright
 from scipy.signal import correlate
 
 from nemo_ext.assess import expected
-from nemo_ext.assess.assessor import SHIPPED
 from nemo_ext.assess.results import Assessment, Fault
 from nemo_ext.audio import load_audio
 from nemo_ext.errors import InputError
@@ -282,8 +281,6 @@ def test_a_real_voice_and_the_real_model(shared_data, page, serve, microphone, p
         pytest.skip("needs words-tofugu in ../shared/data")
     with (folder / "clips.tsv").open(encoding="utf-8") as file:
         row = next(row for row in csv.DictReader(file, delimiter="\t") if row["text"] == "音楽")
-    if not SHIPPED.is_dir():
-        pytest.skip("needs the assessment model, which `make assess` trains")
     examiner = Examiner(lambda: load_assessor(None, None))
     try:
         examiner.warm()
