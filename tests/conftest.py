@@ -1,3 +1,5 @@
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +33,7 @@ def toy_data(tmp_path_factory):
     return [
         f"paths.data={tmp_path_factory.mktemp('data')}",
         "data.corpora.synthetic.options={train: 12, dev: 2, test: 20, swapped_captions: 0}",
+        "data.corpora.synthetic.options.abrupt_starts=0",
         "data.validation.synthetic.split=train",
         "shards.clips_per_shard=5",
         "trainer.accelerator=cpu",
@@ -105,6 +108,14 @@ def stock_model(fitted):
     from nemo_ext.models.hybrid import HybridModel
 
     return HybridModel.restore_from(str(fitted.run.model), map_location="cpu").eval()
+
+
+@pytest.fixture(autouse=True)
+def torch_keeps_its_threads():
+    """Loading a model can raise them, and two test processes would then spin against each other."""
+    yield
+    if (torch := sys.modules.get("torch")) and (threads := os.environ.get("OMP_NUM_THREADS")):
+        torch.set_num_threads(int(threads))
 
 
 @pytest.fixture(autouse=True)

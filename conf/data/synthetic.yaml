@@ -1,7 +1,7 @@
 # Speech synthesised on the spot. It needs no download.
 corpora:
   synthetic:
-    options: {train: 1500, dev: 100, test: 200, swapped_captions: 0.02}
+    options: {train: 1500, dev: 100, test: 200, swapped_captions: 0.02, abrupt_starts: 0.25}
 
 train:
   synthetic: {split: train}

@@ -33,17 +33,19 @@ data:
         aligner: ${paths.runs}/assess-first-pass/model.nemo
     synthetic-words: {options: {train: 1000, dev: 0, test: 0}}
   train:
-    tofugu: {weight: 0.16}
+    tofugu: {weight: 0.14}
     pjs: {weight: 0.01}
-    commonvoice: {weight: 0.04}
-    commonvoice-extra: {weight: 0.05}
-    altered-words: {split: train, weight: 0.38}
-    altered-tokyo: {split: train, weight: 0.15}
-    altered-sentences: {split: train, weight: 0.16}
+    commonvoice: {weight: 0.06}
+    commonvoice-extra: {weight: 0.08}
+    altered-words: {split: train, weight: 0.31}
+    altered-tokyo: {split: train, weight: 0.13}
+    altered-sentences: {split: train, weight: 0.22}
     synthetic-words: {split: train, weight: 0.05}
   validation:
     altered: {corpus: altered-dev, split: dev}
+accent:
+  trunk: {dropout: 0.25}
 trainer:
-  max_steps: 6000
+  max_steps: 8000
   validate_every_steps: 1000
   checkpoint_every_steps: 1000

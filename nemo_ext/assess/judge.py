@@ -59,7 +59,7 @@ def _without_length(morae: list[str]) -> list[str]:
 
 def _weighed(fault: Fault, n_morae: int) -> Fault:
     """A sentence is said faster than a word, is harder to read, and has more places to mishear."""
-    against = max(1, min(n_morae, _SENTENCE_MORAE) / _WORD_MORAE) ** 3 * (1 - fault.confidence)
+    against = max(1, min(n_morae, _SENTENCE_MORAE) / _WORD_MORAE) ** 4 * (1 - fault.confidence)
     return replace(fault, confidence=round(fault.confidence / (fault.confidence + against), 3))
 
 

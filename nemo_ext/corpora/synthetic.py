@@ -30,16 +30,20 @@ def read(
     domain: str | None = None,
     swapped_captions: float = 0.0,
     mistyped_captions: float = 0.0,
+    abrupt_starts: float = 0.0,
 ) -> Iterator[Utterance]:
     """Synthesise that many sentences into the folder `source`, reusing clips already there.
 
     Each domain has its own test split, unless `domain` picks one. No sentence is spoken twice.
     To give curation work, those shares of the training clips get another clip's caption, or
-    one that lacks a character.
+    one that lacks a character. `abrupt_starts` is the share of them with no silence in front:
+    a model that has always had some loses first words without it.
     """
     sentences = plan_sentences({"test": test, "dev": dev, "train": train}, seed, domain)
     training = [sentence for sentence in sentences if sentence.split == "train"]
     wrong = _wrong_captions(training, swapped_captions, mistyped_captions, random.Random(seed))
+    abrupt = {s.id for s in training if random.Random(s.seed).random() < abrupt_starts}
+    sentences = [replace(sentence, is_abrupt=sentence.id in abrupt) for sentence in sentences]
     spoken = ordered_map(partial(speak, folder=source), sentences)
     for utterance in track(spoken, "Synthesising", len(sentences)):
         if utterance.id in wrong:

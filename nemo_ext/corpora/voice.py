@@ -29,6 +29,7 @@ _SPEED = (0.75, 1.05)
 _PITCH_SEMITONES = (-10.0, 0.0)
 _SNR_DB = (20.0, 40.0)
 _PEAK = (0.2, 0.9)
+_ONSET_SHARE = 0.02  # of the peak
 _HIGH_TONE_HERTZ = 380.0
 _ENDS_A_MORA = re.compile(r"-(sil|[aiueoAIUEON]|cl)\+")
 
@@ -42,6 +43,7 @@ class Script:
     custom: dict[str, Any] = field(default_factory=dict)
     # In place of Open JTalk's reading: words, each as its morae and its accent.
     words: Sequence[tuple[Sequence[str], int]] = ()
+    is_abrupt: bool = False  # begins at its first sound
 
 
 def speak(script: Script, folder: Path) -> Utterance:
@@ -57,9 +59,12 @@ def speak(script: Script, folder: Path) -> Utterance:
         words = pyopenjtalk.run_frontend(script.text)
         sound, morae = pyopenjtalk.make_label(words), accented_morae(words)
     # Named by all that shapes the sound, so a clip on disk is never stale.
-    name = f"{script.id}-{fingerprint(sound, script.seed, speed, pitch, snr_db, peak)}.flac"
+    shape = fingerprint(sound, script.seed, speed, pitch, snr_db, peak, script.is_abrupt)
+    name = f"{script.id}-{shape}.flac"
     if not (folder / name).exists():
         speech = _with_accents(script, speed, pitch) if script.words else _say(sound, speed, pitch)
+        if script.is_abrupt:
+            speech = speech[np.argmax(np.abs(speech) > _ONSET_SHARE * np.abs(speech).max()) :]
         samples = add_noise(speech, snr_db, rng)
         with atomic_path(folder / name) as path:
             soundfile.write(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nemo_ext.accent.network import AccentNetwork, trained_network
-from nemo_ext.engine.checkpoint import Checkpoint, read_checkpoint
+from nemo_ext.engine.checkpoint import Checkpoint, read_checkpoint, read_config
 from nemo_ext.engine.encoder import StreamingEncoder
 from nemo_ext.engine.folder import is_tokenizer_of
 from nemo_ext.engine.spec import ModelSpec
@@ -38,9 +38,11 @@ def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
 
 def read_graphs(path: Path) -> tuple[ModelSpec, nn.ModuleDict, Checkpoint]:
     """From a `.nemo` file."""
+    config = read_config(path)
+    with naming(path):
+        spec = ModelSpec.from_nemo(config)
     checkpoint = read_checkpoint(path)
     with naming(path):
-        spec = ModelSpec.from_nemo(checkpoint.config)
         if not is_tokenizer_of(spec, checkpoint.tokenizer):
             raise InputError("its tokenizer does not fit its config")
         return spec, build_graphs(spec, checkpoint.weights), checkpoint

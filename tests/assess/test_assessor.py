@@ -91,7 +91,7 @@ def test_an_altered_copy_has_the_accent_of_its_label(assessor, shared_data, tmp_
         tmp_path / "a.tsv", "\n".join([rows[0], *rows[3000:3006]]).replace("audio/", f"{audio}/")
     )
     prepared("list", source, tmp_path / "words", morae="open_jtalk")
-    options = {"clips": tmp_path / "words" / "train.jsonl.gz", "aligner": SHIPPED, "repitched": 2}
+    options = {"clips": tmp_path / "words" / "train.jsonl.gz", "aligner": SHIPPED, "repitched": 3}
     made = prepared("altered", tmp_path / "audio", tmp_path / "out", **options).utterances("train")
     standard = {
         c.utterance.text: c.utterance.custom.get("morae") for c in read_clips(options["clips"])

@@ -1,7 +1,8 @@
 import pyopenjtalk
 import pytest
 
-from nemo_ext.corpora.synthetic import plan_sentences, sentences_by_template
+from nemo_ext.audio import load_audio
+from nemo_ext.corpora.synthetic import plan_sentences, read, sentences_by_template
 from nemo_ext.errors import InputError
 from nemo_ext.text.reading import accented_morae
 from tests.support import prepared
@@ -49,3 +50,12 @@ def test_clips_are_labelled_and_come_out_the_same_again(tmp_path):
     assert first.audio.path.read_bytes() == second.audio.path.read_bytes()
     assert first.custom["synthetic"]
     assert len(first.custom["morae"]) > 5
+
+
+def test_abrupt_training_clips_lack_only_their_leading_silence(tmp_path):
+    usual, abrupt = (
+        {row.split: load_audio(row.audio) for row in read(tmp_path, 1, 1, 0, abrupt_starts=share)}
+        for share in (0, 1)
+    )
+    assert 0.1 < (len(usual["train"]) - len(abrupt["train"])) / 16_000 < 0.8
+    assert len(usual["dev"]) == len(abrupt["dev"])
