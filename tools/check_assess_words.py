@@ -196,8 +196,11 @@ def main() -> None:
     parser.add_argument("--limit", type=int)
     args = parser.parse_args()
     assessor, tally = Assessor.load(args.model), defaultdict[str, list[bool]](list)
-    for word in read_words(args.manifest, args.limit):
+    words = list(read_words(args.manifest, args.limit))
+    for word, other in zip(words, words[len(words) // 2 :] + words, strict=False):
         listened = assessor.listen(word.samples)
+        verdict = listened.against(expecting(other.morae, [])).verdict
+        tally["Given another word: called different"].append(verdict == "different")
         judge_word(word, listened, tally, random.Random(word.id))
         repitch_word(word, listened, assessor, tally, random.Random(word.id))
     print_tally(tally)

@@ -15,6 +15,7 @@ from nemo_ext.assess.results import Assessment, Fault
 from nemo_ext.text.morae import lengthen_vowels, vowel_of
 
 _DIFFERENT_SHARE = 0.5  # of the morae
+_NATS_PER_SLIP = 16  # of a clear one
 # Of a difference's confidence, chosen on development data. Below the first, the expected mora fits
 # the sound about as well.
 _MORA_DOUBT, _MORA_FAULT, _ACCENT_FAULT = 0.9, 0.95, 0.7
@@ -70,7 +71,9 @@ def _against(
     expected = tuple(mora for phrase in accents for mora in phrase.expected)
     differences = [fault for fault in comparison.faults if fault.confidence >= _MORA_DOUBT]
     wanted, said = _without_length(list(_morae(reading))), _without_length(heard.plain)
-    n_different = min(len(differences), Levenshtein.distance(wanted, said))
+    # Where much differs, the regret of many slips can fall on a few.
+    n_evident = max(len(differences), comparison.regret / _NATS_PER_SLIP)
+    n_different = min(n_evident, Levenshtein.distance(wanted, said))
     if n_different > max(1, _DIFFERENT_SHARE * max(len(wanted), len(said))):
         return replace(blank, verdict="different", expected=expected)
 
