@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 
@@ -13,6 +13,13 @@ class InputError(Exception):
 def install_command(extra: str) -> str:
     """Right however kikitori came: pip sees that it is installed, and adds only the extra."""
     return f'{shlex.quote(sys.executable)} -m pip install "kikitori[{extra}]"'
+
+
+def require_sizes(sizes: Mapping[str, object], ranges: Mapping[str, tuple[int, int]]) -> None:
+    """Of a model's description. Buffers are made to them before any weight can contradict them."""
+    for name, (low, high) in ranges.items():
+        if type(size := sizes.get(name, low)) is not int or not low <= size <= high:
+            raise InputError(f"{name} must be from {low} to {high}, not {size!r:.20}")
 
 
 @contextmanager

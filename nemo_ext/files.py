@@ -160,26 +160,30 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def files_under(root: Path) -> Iterator[Path]:
+    """All but hidden ones, in no order."""
+    return map(Path, _walk(root))
+
+
 def tree_state(root: Path, skip: Path) -> int:
     """A number that changes when any file under `root`, outside `skip`, does. Reads no content."""
     if not root.is_dir():
         return root.stat().st_size + root.stat().st_mtime_ns
-    state, pending, seen = 0, [str(root)], {str(skip.resolve())} - {str(root.resolve())}
+    stats = ((entry.path, entry.stat()) for entry in _walk(root.resolve(), skip))
+    # A sum, so that the order of the listing does not matter.
+    return sum(zlib.crc32(f"{path!a} {s.st_size} {s.st_mtime_ns}".encode()) for path, s in stats)
+
+
+def _walk(root: Path, *skipped: Path) -> Iterator[os.DirEntry[str]]:
+    """Through links too, since corpora are often linked into place, but no folder twice."""
+    pending, seen = [str(root)], set(map(os.path.realpath, skipped)) - {os.path.realpath(root)}
     while pending:
-        folder = os.path.realpath(pending.pop())
-        if folder in seen:
+        if (real := os.path.realpath(folder := pending.pop())) in seen:
             continue
-        seen.add(folder)
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name.startswith("."):
-                    continue
+        seen.add(real)
+        with os.scandir(folder) as listing:
+            for entry in (entry for entry in listing if not entry.name.startswith(".")):
                 if entry.is_dir():
                     pending.append(entry.path)
                 elif entry.is_file():
-                    stat = entry.stat()
-                    # A sum, so that the order of the listing does not matter.
-                    state += zlib.crc32(
-                        f"{entry.path!a} {stat.st_size} {stat.st_mtime_ns}".encode()
-                    )
-    return state
+                    yield entry

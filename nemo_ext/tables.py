@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from nemo_ext.errors import InputError
-from nemo_ext.workbooks import open_sheets
+from nemo_ext.workbooks import MAX_ROWS_ABOVE_HEADER, open_table
 
 SEPARATORS = "\t,;|"
 MAX_LINE_CHARACTERS = 4_000_000  # a Lhotse cut can hold the supervisions of many hours
 _OTHER_WORKBOOKS = (".xls", ".xlsm", ".ods", ".numbers")
-_MAX_ROWS_ABOVE_HEADER = 20
 _MAX_LINES_IN_CELL = 100
 # What Windows calls Shift-JIS is cp932, which adds characters such as ① and 髙.
 _SUPERSETS = {"utf-8": "utf-8-sig", "shift_jis": "cp932"}
@@ -103,7 +102,8 @@ def read_table(
         raise InputError(f"{path}: expected a list saved as a CSV, TSV or .xlsx file")
     header = _Header(path, required, aliases or {})
     if path.suffix.lower() == ".xlsx":
-        yield from _read_sheet(header)
+        with open_table(path, header.columns, header.expected) as table:
+            yield from _rows(*table)
         return
     lines = enumerate(read_lines(path, encoding, advice), 1)
     separator, columns = _find_header(header, lines)
@@ -138,28 +138,13 @@ class _Header:
 
 def _find_header(header: _Header, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
     first = ""
-    for number, line in islice(lines, _MAX_ROWS_ABOVE_HEADER):
+    for number, line in islice(lines, MAX_ROWS_ABOVE_HEADER):
         first = first or line.strip()
         for separator in SEPARATORS:
             if columns := header.columns(number, split_line(line, separator)):
                 return separator, columns
     found = f"it starts with {first[:80]!r}" if first else "the file is empty"
     raise MissingHeaderError(f"{header.path}: expected {header.expected}; {found}")
-
-
-def _read_sheet(header: _Header) -> Iterator[Row]:
-    with open_sheets(header.path) as sheets:
-        tables = {}
-        for title, rows in sheets.items():
-            found = (header.columns(*row) for row in islice(rows, _MAX_ROWS_ABOVE_HEADER))
-            if columns := next(filter(None, found), None):
-                tables[title] = _rows(columns, rows)
-        if len(tables) != 1:
-            raise InputError(
-                f"{header.path}: expected one sheet with {header.expected}; "
-                + (f"{', '.join(tables)} all have one" if tables else "none has")
-            )
-        yield from tables.popitem()[1]
 
 
 def _rows(columns: list[str], records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:

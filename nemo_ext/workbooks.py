@@ -1,9 +1,10 @@
 """The cells of an .xlsx workbook, within limits that a stranger's file cannot pass."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date, datetime, time, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -11,6 +12,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from nemo_ext.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]  # each with its number, as Excel shows it
+
+MAX_ROWS_ABOVE_HEADER = 30
 
 _LAST_ROW = 2**20  # Excel's; a cell's address can claim billions
 _MAX_ROWS, _MAX_COLUMNS, _MAX_BYTES = 100_000, 200, 20 * 10**6
@@ -25,8 +28,16 @@ def is_plain(member: ZipInfo) -> bool:
 
 
 @contextmanager
-def open_sheets(path: Path, formulas_as_typed: bool = False) -> Iterator[dict[str, Rows]]:
-    """By title. A formula gives the value that was saved with it."""
+def open_table(
+    path: Path,
+    columns_of: Callable[[int, list[str]], list[str] | None],
+    expected: str,
+    formulas_as_typed: bool = False,
+) -> Iterator[tuple[list[str], Rows]]:
+    """The columns of the one sheet where `columns_of` finds a header, and the rows below it.
+
+    A formula gives the value that was saved with it.
+    """
     import openpyxl
 
     try:
@@ -38,7 +49,19 @@ def open_sheets(path: Path, formulas_as_typed: bool = False) -> Iterator[dict[st
             )
         workbook = openpyxl.load_workbook(path, read_only=True, data_only=not formulas_as_typed)
         with closing(workbook):
-            yield {sheet.title: _rows(sheet, path) for sheet in workbook.worksheets}
+            tables, first = {}, ""
+            for sheet in workbook.worksheets:
+                rows = _rows(sheet, path)
+                for number, cells in islice(rows, MAX_ROWS_ABOVE_HEADER):
+                    first = first or " ".join(cells).strip()
+                    if columns := columns_of(number, cells):
+                        tables[sheet.title] = columns, rows
+                        break
+            if len(tables) != 1:
+                which = f"none has, and it starts with {first[:80]!r}"
+                which = f"{', '.join(tables)} all have one" if tables else which
+                raise InputError(f"{path}: expected one sheet with {expected}; {which}")
+            yield tables.popitem()[1]
     except _DAMAGE as error:
         raise InputError(f"{path}: not an .xlsx workbook, or a locked one ({error})") from None
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, require_sizes
 from nemo_ext.fusion.options import Pruning, Strategy
 from nemo_ext.fusion.posterior import Hearing, Posterior
 from nemo_ext.text.morae import NUCLEUS
@@ -21,7 +21,6 @@ N_PITCH_CLASSES = 10
 Encoder = Literal["fastconformer", "mimi", "whisper"]
 Head = Literal["pa", "tt", "fo"]
 
-# Layers and buffers are made to these sizes before any weight can contradict them.
 _RANGES = {
     "width": (1, 1024),
     "n_layers": (1, 32),
@@ -34,12 +33,6 @@ _RANGES = {
     "spectrum_width": (0, 2048),
     "n_labels": (0, 30_000),
 }
-
-
-def _require_sizes(sizes: Mapping[str, Any]) -> None:
-    for name, (low, high) in _RANGES.items():
-        if type(size := sizes.get(name, low)) is not int or not low <= size <= high:
-            raise ValueError(f"{name} must be from {low} to {high}, not {size!r:.20}")
 
 
 @dataclass(frozen=True)
@@ -68,7 +61,7 @@ class Trunk:
         return self.n_layers * self.lookahead
 
     def __post_init__(self) -> None:
-        _require_sizes(vars(self))
+        require_sizes(vars(self), _RANGES)
         if not 0 <= self.dropout < 1:
             raise ValueError("dropout must be from 0 to under 1")
         if not 0 <= self.lookahead < (self.kernel if self.kind == "conv" else 1):
@@ -99,7 +92,7 @@ class AccentSpec:
 
     def __post_init__(self) -> None:
         labels = (*self.morae, *self.characters)
-        _require_sizes({**vars(self), "n_labels": len(labels)})
+        require_sizes({**vars(self), "n_labels": len(labels)}, _RANGES)
         if self.encoder not in get_args(Encoder) or not set(self.heads) <= set(get_args(Head)):
             raise ValueError("unknown encoder or head")
         if not all(isinstance(label, str) and label for label in labels):

@@ -21,7 +21,8 @@ from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, cache_folder, fingerprint, locked
 from nemo_ext.onnx_runtime import default_threads, open_session
 
-FEATURES_VERSION = 3  # a head is worthless on any other
+# A head is worthless on any other. A .nemo file names none, so SECTION_VERSION must move with it.
+FEATURES_VERSION = 3
 _N_BANDS = 32
 # Pitch and a coarse spectrum, every 10 ms: the encoder keeps little of either.
 DETAIL_WIDTH = (voicing.N_FEATURES + _N_BANDS) * FRAME_SAMPLES // voicing.HOP

@@ -66,7 +66,7 @@ class Assessor:
         if not (points := _speech_points(pitch)):
             return no_speech
         speech, offset = _cut(samples, points), points.start * HOP / SAMPLE_RATE
-        pitch_there = track_voicing(speech)
+        pitch_there = track_voicing(speech)  # of the cut alone, as the heads met it in training
         pa = self._listener.hear(speech, pitch_there).pa
         assert pa is not None
         scores = MoraScores(pa)

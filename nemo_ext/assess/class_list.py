@@ -1,16 +1,14 @@
 """The clips to assess, from a teacher's list."""
 
 import os
-import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from nemo_ext.assess.expectation import Expectation
 from nemo_ext.assess.expected import expect
 from nemo_ext.console import log
-from nemo_ext.corpora.user_data import ENCODING_ADVICE, audio_path
+from nemo_ext.corpora.user_data import ENCODING_ADVICE, TypedNames, audio_path
 from nemo_ext.corpora.user_list import COLUMNS
 from nemo_ext.errors import InputError, naming
 from nemo_ext.tables import Row, read_table
@@ -23,7 +21,6 @@ _NAMES = {
 }
 _ALIASES = {alias: name for name, aliases in _NAMES.items() for alias in aliases.split()}
 
-_Listing = dict[str, list[Path]]
 
 _expect_once = lru_cache(maxsize=1024)(expect)  # a whole class reads the same texts
 
@@ -61,8 +58,8 @@ def read_class_list(
         advice=ENCODING_ADVICE,
         multiline=True,
     )
-    listing = cache(_by_loose_name)
-    clips = [_clip(source, row, text, reading, listing) for row in table]
+    names = TypedNames()
+    clips = [_clip(source, row, text, reading, names) for row in table]
     if not clips:
         raise InputError(f"{source}: the list has no rows under its header")
     # Said aloud, or a misspelt `reading` would go unnoticed.
@@ -73,22 +70,7 @@ def read_class_list(
     return clips
 
 
-def _by_loose_name(folder: Path) -> _Listing:
-    """Phones and Windows hide a file's extension, and neither minds its letter case."""
-    found: _Listing = {}
-    for path in sorted(folder.glob("*")) if os.access(folder, os.R_OK) else ():
-        for name in {_loose(path.name), _loose(path.stem)}:
-            found.setdefault(name, []).append(path)
-    return found
-
-
-def _loose(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold()
-
-
-def _clip(
-    source: Path, row: Row, text: str, reading: str, listing: Callable[[Path], _Listing]
-) -> Clip:
+def _clip(source: Path, row: Row, text: str, reading: str, names: TypedNames) -> Clip:
     cells, place = row.cells, f"{source}, line {row.line}"
     if cells.get("text") or cells.get("reading"):
         text, reading = cells.get("text", ""), cells.get("reading", "")
@@ -101,10 +83,6 @@ def _clip(
                 raise InputError("more cells than columns; quote the text")
             if not clip.name:
                 raise InputError("no path")
-            if not os.access(path, os.F_OK):
-                path, *rivals = listing(path.parent).get(_loose(path.name), [path])
-                if rivals:
-                    raise InputError(f"{clip.name} could be {path.name} or {rivals[0].name}")
-            return checked(replace(clip, path=path))
+            return checked(replace(clip, path=names.find(path)))
     except InputError as error:
         return replace(clip, error=str(error))

@@ -8,9 +8,11 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.corpora.videos import MEDIA
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
 
@@ -67,6 +69,34 @@ def audio_path(value: str, folder: Path, place: str) -> Path:
     others = {unicodedata.normalize(form, value) for form in ("NFC", "NFD")} - {value}
     spellings = (folder / name for name in (value, *sorted(others)) if others)
     return next(filter(os.path.exists, spellings), folder / value)
+
+
+class TypedNames:
+    """Phones and Windows hide a file's extension, and neither minds its letter case."""
+
+    def __init__(self) -> None:
+        self._listing = cache(_recordings_by_name)
+
+    def find(self, path: Path) -> Path:
+        """The recording that someone meant by `path`, or else `path` itself."""
+        if os.access(path, os.F_OK):  # Path.exists raises on too long a name
+            return path
+        found, *rivals = self._listing(path.parent).get(_loose(path.name), [path.name])
+        if rivals:
+            raise InputError(f"{path.name} could be {found} or {rivals[0]}")
+        return path.parent / found
+
+
+def _recordings_by_name(folder: Path) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in sorted(folder.glob("*")) if os.access(folder, os.R_OK) else ():
+        for name in (path.name, path.stem) if path.suffix.lower() in MEDIA else ():
+            found.setdefault(_loose(name), []).append(path.name)
+    return found
+
+
+def _loose(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def default_id(path: Path, folder: Path, start: float, end: float | None) -> str:

@@ -11,8 +11,8 @@ from nemo_ext.corpora.subtitles import Cue, read_cues
 from nemo_ext.corpora.user_data import ENCODING_ADVICE, default_id, parse_seconds, split_name
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.corpora.videos import MEDIA
-from nemo_ext.corpora.walk import files_under
 from nemo_ext.errors import InputError
+from nemo_ext.files import files_under
 from nemo_ext.tables import read_lines
 
 _SPLIT_NAMES = {
@@ -65,7 +65,7 @@ def _by_name(source: Path, endings: tuple[str, ...]) -> dict[str, Path]:
     """By their path from `source` without the ending. Of namesakes, the earliest ending wins."""
     found = defaultdict(list)
     for path in files_under(source):
-        name = unicodedata.normalize("NFC", path.as_posix()[len(source.as_posix()) :].lstrip("/"))
+        name = unicodedata.normalize("NFC", path.relative_to(source).as_posix())
         if name.lower().endswith(endings):
             rank = next(n for n, ending in enumerate(endings) if name.lower().endswith(ending))
             found[name[: -len(endings[rank])]].append((rank, path))

@@ -10,6 +10,7 @@ from nemo_ext.audio import AudioFile
 from nemo_ext.console import log
 from nemo_ext.corpora.user_data import (
     ENCODING_ADVICE,
+    TypedNames,
     audio_path,
     by_recording,
     default_id,
@@ -17,7 +18,7 @@ from nemo_ext.corpora.user_data import (
     split_name,
 )
 from nemo_ext.corpora.utterance import Rejection, Utterance
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 from nemo_ext.tables import Row, read_table
 from nemo_ext.text.morae import to_katakana
 from nemo_ext.text.typed import read_morae
@@ -66,6 +67,7 @@ def _rows(source: Path, root: Path, split: str, encoding: str) -> Iterator[Utter
         advice=ENCODING_ADVICE,
         multiline=True,
     )
+    names = TypedNames()
     for index, row in enumerate(table):
         # Said aloud, or a misspelt `start` would silently turn segments into whole files.
         if index == 0 and (unused := [name for name in row.cells if name not in COLUMNS]):
@@ -73,15 +75,19 @@ def _rows(source: Path, root: Path, split: str, encoding: str) -> Iterator[Utter
                 f"{source}: ignoring the columns {', '.join(unused)}; "
                 f"the known ones are {', '.join(COLUMNS)}"
             )
-        yield _utterance(source, root, row, split)
+        yield _utterance(source, root, row, split, names)
 
 
-def _utterance(source: Path, root: Path, row: Row, split: str) -> Utterance | Rejection:
+def _utterance(
+    source: Path, root: Path, row: Row, split: str, names: TypedNames
+) -> Utterance | Rejection:
     cells, place = row.cells, f"{source}, line {row.line}"
     if row.surplus or not cells["path"]:
         detail = "more cells than columns; quote the text" if row.surplus else "no path"
         return Rejection(f"{source.name}, line {row.line}", split, "malformed row", detail)
     path = audio_path(cells["path"], root, place)
+    with naming(place):
+        path = names.find(path)
     start = parse_seconds(cells["start"], place) if cells.get("start") else 0.0
     end = parse_seconds(cells["end"], place) if cells.get("end") else None
     if end is None and cells.get("start") and cells.get("duration"):

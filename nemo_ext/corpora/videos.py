@@ -5,8 +5,8 @@ from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
 
-from nemo_ext.corpora.walk import files_under
 from nemo_ext.errors import InputError
+from nemo_ext.files import files_under
 
 VIDEO_ID = "[A-Za-z0-9_-]{11}"
 

@@ -15,11 +15,10 @@ from nemo_ext.audio import CHECKSUM_DIGITS, AudioFile, open_bytes
 from nemo_ext.console import describe, track
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.corpora.prepare import manifest_path, read_report
-from nemo_ext.corpora.walk import files_under
 from nemo_ext.curation.open_manifests import INDEX, OPEN_VERSION
 from nemo_ext.curation.open_rows import Disclosure, WithheldDigest, audio_root, composed
 from nemo_ext.errors import InputError
-from nemo_ext.files import read_document
+from nemo_ext.files import files_under, read_document
 from nemo_ext.strangers import InnerPath, validated
 from nemo_ext.tables import read_objects
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from nemo_ext.accent.spec import SECTION, AccentSpec
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, require_sizes
 
 SAMPLE_RATE = 16_000  # not from nemo_ext.audio: the streaming step must import without PyAV
 
@@ -35,7 +35,6 @@ _SUPPORTED: dict[str, tuple[Any, tuple[Any, ...]]] = {
     "joint.jointnet.activation": (None, ("relu",)),
     "joint.num_extra_outputs": (0, (0,)),
 }
-# Buffers are made to these sizes before any weight can contradict them.
 _RANGES = {
     "hop": (80, 640),
     "window": (80, 2048),
@@ -137,10 +136,7 @@ class ModelSpec(Framing):
 
     def __post_init__(self) -> None:
         for sizes in (vars(self), *map(asdict, self.contexts)):
-            for name in _RANGES.keys() & sizes.keys():
-                low, high = _RANGES[name]
-                if type(size := sizes[name]) is not int or not low <= size <= high:
-                    raise InputError(f"its {name} is {size!r:.20}, not from {low} to {high}")
+            require_sizes(sizes, _RANGES)
 
     @classmethod
     def from_nemo(cls, config: dict[str, Any]) -> Self:

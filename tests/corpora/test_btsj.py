@@ -103,8 +103,8 @@ def test_a_folder_without_audio_is_counted(source):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda path: rewrite(path, [["番号", "内容"]]), "found 0 .*'番号 内容'"),
-        (lambda path: rewrite(path, [HEADER], [HEADER]), "expected one sheet.*found 2"),
+        (lambda path: rewrite(path, [["番号", "内容"]]), "none has.*'番号 内容'"),
+        (lambda path: rewrite(path, [HEADER], [HEADER]), "expected one sheet.*all have one"),
         (lambda path: rewrite(path, [["名前", "発話内容"]]), "expected one 話者.*found 名前"),
         (lambda path: write(path, "話者,発話内容"), r"not an \.xlsx workbook"),
         (lambda path: shutil.copy(path, path.with_stem("002 copy")), "expected one file"),

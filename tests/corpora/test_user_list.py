@@ -114,3 +114,12 @@ def test_accents_as_tools_save_them(tmp_path, cell, accents):
 def test_a_time_of_a_million_digits_is_refused(tmp_path, tail):
     with pytest.raises(InputError, match=r"line 2: .{80} is not a time"):
         rows(tmp_path, f"path,text,start\na.wav,雨,{'1' * 10**6}{tail}")
+
+
+def test_a_name_is_found_without_its_extension_or_letter_case(tmp_path):
+    for name in ("A.WAV", "A.txt", "b.wav", "b.m4a"):
+        write(tmp_path / name, "")
+    found = rows(tmp_path, "path,text\na,あ\na.wav,い\n")
+    assert [row.audio.path.name for row in found] == ["A.WAV", "A.WAV"]
+    with pytest.raises(InputError, match=r"line 2: b could be b\.m4a or b\.wav"):
+        rows(tmp_path, "path,text\nb,あ\n")
