@@ -29,3 +29,8 @@ def naming(subject: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{subject}: {error}") from None
+
+
+def first_line(error: BaseException) -> str:
+    """Of a library's error, whose other lines are advice for programmers."""
+    return str(error).strip().partition("\n")[0]
