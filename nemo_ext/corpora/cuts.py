@@ -117,14 +117,18 @@ def _from_cut(cut: dict[str, Any], split: str) -> Clip:
 def load_clips(
     clips: Iterable[Clip], sample_rate: int = SAMPLE_RATE
 ) -> Iterator[tuple[Clip, Samples | AudioError]]:
-    """Each clip with its samples or its error. A run of segments decodes its recording once."""
-    for (audio, channel), run in groupby(clips, lambda c: (c.utterance.audio, c.utterance.channel)):
-        try:
-            recording = load_audio(audio, sample_rate, channel)
-        except AudioError as error:
-            yield from ((clip, error) for clip in run)
-            continue
+    """Each clip with its samples or its error. A run of segments decodes each channel once."""
+    for audio, run in groupby(clips, lambda clip: clip.utterance.audio):
+        channels: dict[int | None, Samples | AudioError] = {}  # speakers take turns
         for clip in run:
+            if (channel := clip.utterance.channel) not in channels:
+                try:
+                    channels[channel] = load_audio(audio, sample_rate, channel)
+                except AudioError as error:
+                    channels[channel] = error
+            if isinstance(recording := channels[channel], AudioError):
+                yield clip, recording
+                continue
             start, end = clip.utterance.start, clip.utterance.end
             segment = recording[round(start * sample_rate) : end and round(end * sample_rate)]
             if len(segment) == 0:
