@@ -11,7 +11,7 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-from nemo_ext.corpora.utterance import Rejection, Utterance
+from nemo_ext.corpora.utterance import SPLIT, Rejection, Utterance
 from nemo_ext.corpora.videos import MEDIA
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
@@ -21,6 +21,15 @@ ENCODING_ADVICE = (
     "or --encoding utf-16 for Excel's Unicode text."
 )
 
+_SPLIT_NAMES = {
+    name: split
+    for split, names in {
+        "train": "train training 学習 訓練",
+        "dev": "dev val valid validation development 検証 開発",
+        "test": "test testing eval evaluation テスト 評価",
+    }.items()
+    for name in names.split()
+}
 _MAX_SECONDS = 1e9
 _SECONDS = re.compile(r"((?:\d+(?:[.,]\d*)?|\.\d+)(?:e[-+]?\d+)?) ?(?:s|sec|秒)?", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
@@ -28,15 +37,24 @@ _NOT_A_PATH = re.compile("[\0\ud800-\udfff]|://")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
+def usual_split(value: str) -> str | None:
+    """`train`, `dev` or `test`, if the word means one of them."""
+    return _SPLIT_NAMES.get(_plain(value))
+
+
 def split_name(value: str, place: str) -> str:
-    """A split becomes a file name, so it is a plain word, and `Train` is `train`."""
-    name = unicodedata.normalize("NFKC", value).strip().lower()
-    if not re.fullmatch(r"\w[\w-]{0,49}", name):
+    """`Train` is `train`, and `valid` is `dev`. Other words stay."""
+    name = usual_split(value) or _plain(value)
+    if not SPLIT.fullmatch(name):
         raise InputError(
             f"{place}: {value!r:.80} cannot name a split; "
             "use one word of letters, digits, - and _, such as train, dev or test"
         )
     return name
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).strip().lower()
 
 
 def parse_seconds(value: str, place: str) -> float:

@@ -8,22 +8,19 @@ from pathlib import Path
 
 from nemo_ext.audio import AudioFile
 from nemo_ext.corpora.subtitles import Cue, read_cues
-from nemo_ext.corpora.user_data import ENCODING_ADVICE, default_id, parse_seconds, split_name
+from nemo_ext.corpora.user_data import (
+    ENCODING_ADVICE,
+    default_id,
+    parse_seconds,
+    split_name,
+    usual_split,
+)
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.corpora.videos import MEDIA
 from nemo_ext.errors import InputError
 from nemo_ext.files import files_under
 from nemo_ext.tables import read_lines
 
-_SPLIT_NAMES = {
-    name: split
-    for split, names in {
-        "train": "train training 学習 訓練",
-        "dev": "dev val valid validation development 検証 開発",
-        "test": "test testing eval evaluation テスト 評価",
-    }.items()
-    for name in names.split()
-}
 _TRANSCRIPTS = (".ja.vtt", ".ja.srt", ".vtt", ".srt", ".txt")  # best first
 _AUDACITY_LABEL = re.compile(r"(\d+(?:[.,]\d+)?)(\s+)(\d+(?:[.,]\d+)?)(?:\s+(.*))?")
 
@@ -45,7 +42,7 @@ def read(
             f"found {len(recordings)} recordings and {len(transcripts)} transcripts, but no pair"
         )
     tops = {name.partition("/")[0] for name in recordings if "/" in name}
-    splits = {top: _SPLIT_NAMES[top.lower()] for top in tops if top.lower() in _SPLIT_NAMES}
+    splits = {top: usual for top in tops if (usual := usual_split(top))}
     if default in splits.values() and (unclear := sorted(tops - splits.keys())):
         raise InputError(
             f"{source}: the folder {unclear[0]} lies beside those of the splits, but names none; "

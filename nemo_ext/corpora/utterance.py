@@ -1,10 +1,13 @@
 """What a corpus module yields."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from nemo_ext.audio import AudioFile
+
+SPLIT = re.compile(r"\w[\w-]{0,49}")  # it becomes a file name
 
 
 @dataclass(frozen=True, slots=True)

@@ -123,3 +123,10 @@ def test_a_name_is_found_without_its_extension_or_letter_case(tmp_path):
     assert [row.audio.path.name for row in found] == ["A.WAV", "A.WAV"]
     with pytest.raises(InputError, match=r"line 2: b could be b\.m4a or b\.wav"):
         rows(tmp_path, "path,text\nb,あ\n")
+
+
+def test_splits_go_by_their_usual_other_names(tmp_path):
+    write_tone(tmp_path / "a.wav")
+    rows = "".join(f"a.wav,雨,{split}\n" for split in ("Training", "valid", "ﾃｽﾄ", "noisy"))
+    result = prepared("list", write(tmp_path / "a.csv", f"path,text,split\n{rows}"), tmp_path / "o")
+    assert list(result.report["splits"]) == ["train", "dev", "test", "noisy"]
