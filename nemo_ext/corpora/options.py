@@ -1,6 +1,7 @@
 """A reader's options, from the strings of a command line or the values of a YAML file."""
 
 import inspect
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -27,6 +28,13 @@ def parse_options(corpus: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return defaults | {
         name: _parse(value, types[name], f"{corpus} option {name}") for name, value in given.items()
     }
+
+
+def as_stored(value: Any) -> Any:
+    """A parsed option or a path, as a report's JSON holds it."""
+    return (
+        os.fsencode(value).decode(errors="backslashreplace") if isinstance(value, Path) else value
+    )
 
 
 def _parse(given: Any, annotation: Any, place: str) -> Any:

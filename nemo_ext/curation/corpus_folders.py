@@ -1,9 +1,14 @@
 """Where an experiment's corpora and their manifests are, prepared on demand."""
 
+import json
+import os
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from nemo_ext.corpora import MADE_ON_THE_SPOT, OWN_DATA
+from nemo_ext.corpora.options import as_stored, parse_options
 from nemo_ext.corpora.prepare import is_current, manifest_path, prepare, read_report
 from nemo_ext.errors import InputError
 from nemo_ext.files import locked
@@ -44,8 +49,12 @@ class CorpusFolders:
             self.check_present([name])
             kind, options = self.kind(name), self._corpora[name].options
             with locked(folder):
+                report = read_report(folder)
+                by_hand = report is not None and report["by_hand"]
+                if report and (by_hand or not source):
+                    self._refuse_differences(name, report)
                 if source and not is_current(kind, source, folder, options):
-                    prepare(kind, source, folder, options)
+                    prepare(kind, source, folder, options, by_hand)
                 self._reports[name] = read_report(folder)
         return folder
 
@@ -56,6 +65,35 @@ class CorpusFolders:
             advice = _HOW_TO_SPLIT if self.kind(name) in OWN_DATA else ""
             raise InputError(f"{folder} has no split '{split}'; it has {', '.join(splits)}{advice}")
         return manifest_path(folder, split)
+
+    def _refuse_differences(self, name: str, report: Mapping[str, Any]) -> None:
+        """From a folder that we cannot prepare again, or not without undoing someone's choices."""
+        corpus, source, stored = self._corpora[name], self._source(name), report["options"]
+        key, overrides = f"data.corpora.{name}", []
+        if report["corpus"] != self.kind(name):
+            is_set = "kind" in corpus.model_fields_set
+            overrides.append(_override(f"{key}.kind", report["corpus"], is_set))
+        else:
+            wanted = parse_options(self.kind(name), corpus.options)
+            # With no source, nothing can be undone, so what the user chose need not be repeated.
+            compared = corpus.options if report["by_hand"] and not source else wanted | stored
+            overrides += [
+                _override(f"{key}.options.{option}", stored.get(option), option in corpus.options)
+                for option in compared
+                if stored.get(option) != as_stored(wanted.get(option))
+            ]
+        has_moved = not os.path.exists(report["source"])  # noqa: PTH110 (Path raises on a long name)
+        if source and report["source"] != as_stored(source.resolve()) and not has_moved:
+            is_set = "source" in corpus.model_fields_set
+            overrides.append(_override(f"{key}.source", report["source"], is_set))
+        if overrides:
+            other = (
+                f"delete it, or set ++{key}.manifests=NEW_FOLDER" if source else "prepare it again"
+            )
+            raise InputError(
+                f"{self._folder(name)} was prepared with other settings than this experiment's. "
+                f"To use it, add {' '.join(overrides)}; or else {other}."
+            )
 
     def _folder(self, name: str) -> Path:
         return self._corpora[name].manifests or self._root / "manifests" / name
@@ -75,3 +113,11 @@ class CorpusFolders:
             f"{name}: `kikitori download {kind} {usual}` {verb}; "
             f"or set data.corpora.{name}.source=FOLDER"
         )
+
+
+def _override(key: str, value: Any, is_set: bool) -> str:
+    """As it is typed in a shell. `is_set` says whether the experiment has the key."""
+    if value is None:
+        return shlex.quote(f"~{key}")
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("${", r"\${")
+    return shlex.quote(f"{'' if is_set else '+'}{key}={text}")

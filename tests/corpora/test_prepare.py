@@ -106,11 +106,38 @@ def test_manifests_that_we_did_not_write_are_never_replaced(clips, tmp_path):
     theirs = write(tmp_path / "out" / "train.jsonl.gz", "theirs")
     with pytest.raises(InputError, match="which kikitori did not write"):
         prepare("list", clips, theirs.parent)
-    write(theirs.with_name("report.json"), '{"format_version": 1, "splits": {"../out/train": {}}}')
-    (tmp_path / "other").mkdir()
-    theirs.with_name("report.json").rename(tmp_path / "other" / "report.json")
-    prepare("list", clips, tmp_path / "other")
     assert theirs.read_text() == "theirs"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"splits": {"l/../../x": {"kept": 1, "hours": 1, "rejected": {}}}},
+        {"splits": {"train": {}}},
+        {"corpus": "../list"},
+        {"options": None},
+    ],
+)
+def test_a_strangers_report_is_checked(clips, tmp_path, change):
+    out = tmp_path / "out"
+    prepare("list", clips, out)
+    write(out / "report.json", json.dumps(read_report(out) | change))
+    for use in (lambda: read_report(out), lambda: prepare("list", clips, out)):
+        with pytest.raises(InputError, match=r"report\.json is damaged"):
+            use()
+
+
+def test_no_split_is_lost_silently(clips, tmp_path, caplog):
+    out, other = tmp_path / "out", write(tmp_path / "other.csv", CLEAN)
+    prepare("list", clips, out)
+    before = contents(out)
+    with pytest.raises(InputError, match=r"split train of .*list.csv.*a folder of its own"):
+        prepare("list", other, out, {"split": "dev"})
+    assert contents(out) == before
+    prepare("list", other, out)
+    assert f"Replacing the manifests of {clips}" in caplog.text
+    prepare("list", other, out, {"split": "dev"})
+    assert f"Removing {out / 'train.jsonl.gz'}" in caplog.text
 
 
 def test_a_column_of_ids_is_not_taken_for_splits(clips, tmp_path):

@@ -60,10 +60,11 @@ def test_a_folder_with_no_pair_says_what_it_holds(tmp_path):
 
 
 def test_a_recording_too_long_to_train_on_is_pointed_out(tmp_path, caplog):
-    write_tone(tmp_path / "a.wav", seconds=31, rate=1000)
-    write(tmp_path / "a.txt", "雨")
-    assert prepared("folder", tmp_path, tmp_path / "out").report["kept"] == 1
-    assert "1 training clips last over 30 s" in caplog.text
+    for split in ("train", "dev", "test"):
+        write_tone(tmp_path / split / "a.wav", seconds=31, rate=1000)
+        write(tmp_path / split / "a.txt", "雨")
+    assert prepared("folder", tmp_path, tmp_path / "out").report["kept"] == 3
+    assert "1 train and 1 dev clips last over 30 s" in caplog.text
 
 
 def test_no_held_out_folder_slips_into_training(tmp_path):
