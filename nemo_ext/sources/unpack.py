@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Self
+from uuid import uuid4
 
 from nemo_ext.errors import InputError
+from nemo_ext.files import atomic_folder
 from nemo_ext.workbooks import is_plain
 
 # Audio hardly compresses, and a lexicon about ten times.
@@ -39,19 +41,17 @@ def unpacked(archive: Path, target: Path, keep: Sequence[str] = ("*",)) -> Itera
 
     If they all lie in one top folder, it is that folder, whatever its name in the archive.
     """
-    staging = target.with_name(f".{target.name}.partial")
-    shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
-    staging.mkdir(parents=True)
-    try:
-        _extract(archive, staging, keep)
-        top = list(staging.iterdir())
+    with atomic_folder(target) as folder:
+        _extract(archive, folder, keep)
+        top = list(folder.iterdir())
         if not top:
             raise InputError(f"{archive}: expected files like {' or '.join(keep)}; found none")
-        folder = top[0] if len(top) == 1 and top[0].is_dir() else staging
+        if len(top) == 1 and top[0].is_dir():
+            inner = top[0].rename(folder / uuid4().hex)  # it may hold a namesake
+            for path in list(inner.iterdir()):
+                path.rename(folder / path.name)
+            inner.rmdir()
         yield folder
-        folder.rename(target)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _extract(archive: Path, folder: Path, keep: Sequence[str]) -> None:

@@ -40,6 +40,10 @@ def test_nothing_is_written_outside(tmp_path, name, member):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_top_folder_may_hold_its_namesake(tmp_path):
+    assert unpack(saved(tmp_path, "a.zip", {"a/a/b": b"x", "a/c": b"x"})) == ["a/b", "c"]
+
+
 def test_links_are_refused(tmp_path):
     link = tarfile.TarInfo("up")
     link.type, link.linkname = tarfile.SYMTYPE, ".."
