@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -24,6 +25,8 @@ MODEL = "tokenizer.model"
 _MAX_CHARACTER_SHARE = 0.9
 _N_RESERVED_PIECES = 2  # <unk> and the space
 _N_CHARACTERS_SHOWN = 20
+# No piece may span these places: NeMo's config would resolve ${ and take ??? for a missing value.
+_BREAKS = re.compile(r"\n|(?<=\$)(?=\{)|(?<=\?\?)(?=\?)")
 
 
 def train(sets: Mapping[str, ShardSet], config: settings.Tokenizer) -> bytes:
@@ -128,4 +131,4 @@ def _training_text(sets: Mapping[str, ShardSet], alphabet: set[str], limit: int)
         n_shards = max(1, round(share * len(shards.sizes)))
         for number in sorted(random.Random(0).sample(range(len(shards.sizes)), n_shards)):
             for clip in shards.shard(number):
-                yield from filter(None, clip.text.translate(unknown).split("\n"))
+                yield from filter(None, _BREAKS.split(clip.text.translate(unknown)))

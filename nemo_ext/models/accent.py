@@ -20,6 +20,7 @@ from nemo_ext.fusion.decoder import MoraDecoder
 from nemo_ext.fusion.options import Strategy
 from nemo_ext.fusion.posterior import Hearing
 from nemo_ext.models import hybrid  # quietens NeMo, so it must come first
+from nemo_ext.models.vetting import nemo_config
 
 # isort: split
 from nemo.core.classes import ModelPT, NeuralModule, typecheck
@@ -178,7 +179,7 @@ def build_model(config: dict[str, Any], tokenizer: Path) -> Any:
     """With random weights, but for a frozen encoder's."""
     if config[SECTION]["encoder"] == "fastconformer":
         return hybrid.build_model(_as(hybrid.HybridModel, config), tokenizer, AccentFastConformer)
-    return FrozenEncoderModel(OmegaConf.create(_as(ModelPT, config)))
+    return FrozenEncoderModel(nemo_config(_as(ModelPT, config)))
 
 
 def _as(base: type, config: dict[str, Any]) -> dict[str, Any]:

@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from omegaconf import OmegaConf, open_dict
+from omegaconf import open_dict
 from torch import Tensor
 
 from nemo_ext.accent.losses import frames_needed
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path
 from nemo_ext.models.rnnt_loss import rnnt_loss
+from nemo_ext.models.vetting import nemo_config
 
 # NeMo is talkative, and binds its log to standard output at import; that stream is for results.
 logging.getLogger("nv_one_logger").setLevel(logging.ERROR)
@@ -57,10 +58,11 @@ def build_model(config: dict[str, Any], tokenizer: Path, kind: Any = HybridModel
     if config["joint"]["jointnet"]["activation"] != "relu":
         raise InputError("model.joint.jointnet.activation: the RNNT loss supports only relu")
     config = {**config, "tokenizer": {"dir": str(tokenizer.resolve()), "type": "bpe"}}
+    checked = nemo_config(config, (tokenizer / "tokenizer.model").read_bytes())
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "dropout option adds")  # of a one-layer LSTM
-            return kind(OmegaConf.create(config))
+            return kind(checked)
     except Exception as error:  # NeMo's modules check their settings, with errors of any type
         cause = error.__cause__ or error
         raise InputError(f"NeMo refuses the model settings: {cause}") from None

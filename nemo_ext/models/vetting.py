@@ -8,7 +8,10 @@ path that is named as a tokenizer or language model, which saving then packs int
 from collections.abc import Iterator
 from typing import Any
 
+from omegaconf import MISSING, DictConfig, OmegaConf
+
 from nemo_ext.errors import InputError
+from nemo_ext.text.vocabulary import Vocabulary
 
 _MODULE_SECTIONS = ("preprocessor", "spec_augment", "encoder", "decoder", "joint")
 _PLAIN_SECTIONS = ("sample_rate", "labels", "model_defaults", "loss")
@@ -81,8 +84,36 @@ def _refuse_oversize(config: dict[str, Any], n_bytes: int) -> None:
 def refuse_code(node: Any) -> None:
     """Only plain values pass, which neither Hydra nor OmegaConf would act on."""
     for key, value in _entries(node):
-        if key in _NAMES_CODE or (isinstance(value, str) and "${" in value):
+        if key in _NAMES_CODE or _is_resolved(value):
             raise InputError(f"its settings could run code or read files ({key}: {value!s:.80})")
+
+
+def nemo_config(config: dict[str, Any], tokenizer: bytes | None = None) -> DictConfig:
+    """Every model is built from this. Even our own config holds text from corpora, as labels."""
+    for key, value in _entries(config):
+        if _is_resolved(value):
+            raise InputError(f"{value!r:.80}, in the model's {key}, could run code or read files")
+    if tokenizer is not None:
+        vetted_vocabulary(tokenizer)
+    return OmegaConf.create(config)
+
+
+def vetted_vocabulary(tokenizer: bytes) -> Vocabulary:
+    """NeMo copies the pieces into the config, where they are resolved like any setting."""
+    try:
+        pieces = (vocabulary := Vocabulary(tokenizer)).scores()
+    except (RuntimeError, UnicodeError):
+        raise InputError("its tokenizer is damaged") from None
+    for piece, _ in pieces:
+        if _is_resolved(piece):
+            raise InputError(f"the tokenizer's piece {piece!r:.80} could run code or read files")
+        if piece == MISSING:
+            raise InputError(f"NeMo would take the tokenizer's piece {piece} for a missing setting")
+    return vocabulary
+
+
+def _is_resolved(value: Any) -> bool:
+    return isinstance(value, str) and "${" in value
 
 
 def _entries(node: Any, name: Any = "") -> Iterator[tuple[Any, Any]]:

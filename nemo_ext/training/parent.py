@@ -12,7 +12,7 @@ from nemo_ext.engine.checkpoint import locate, public_name, read_config, read_to
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import sha256
-from nemo_ext.models.vetting import refuse_code, vetted
+from nemo_ext.models.vetting import refuse_code, vetted, vetted_vocabulary
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.text.vocabulary import Vocabulary
 
@@ -81,10 +81,9 @@ class ParentModel:
                 raise InputError(f"its {LINEAGE_KEY} is damaged") from None
             lineage.runs[-1].sha256 = checksum
             refuse_code(runs := lineage.model_dump()["runs"])
-        try:
-            return cls(path, checksum, config, runs, Vocabulary(read_tokenizer(path)))
-        except RuntimeError:
-            raise InputError(f"{model}: its tokenizer is damaged") from None
+        tokenizer = read_tokenizer(path)
+        with naming(model):
+            return cls(path, checksum, config, runs, vetted_vocabulary(tokenizer))
 
     def model_config(self, wanted: dict[str, Any]) -> dict[str, Any]:
         """The parent's architecture, with the training settings of `wanted`."""

@@ -7,9 +7,12 @@ import tarfile
 import pytest
 import torch
 import yaml
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from nemo_ext.engine.checkpoint import read_config, read_tokenizer
 from nemo_ext.errors import InputError
-from nemo_ext.models.hybrid import save_model
+from nemo_ext.models import accent
+from nemo_ext.models.hybrid import build_model, save_model
 from nemo_ext.models.pretrained import restore
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.stages import Recipe
@@ -51,6 +54,32 @@ def test_settings_that_name_code_or_the_environment_are_refused(fitted, tmp_path
 
 
 @pytest.mark.parametrize(
+    ("piece", "message"), [("a${oc.env:HOME}", "could run code"), ("???", "a missing setting")]
+)
+def test_pieces_that_the_config_would_act_on_are_refused(piece, message, fitted, tmp_path):
+    tokenizer = ModelProto.FromString(read_tokenizer(fitted.run.model))
+    tokenizer.pieces[-1].piece = piece
+    (tmp_path / "tokenizer.model").write_bytes(content := tokenizer.SerializeToString())
+    (tmp_path / "vocab.txt").touch()
+    name = read_config(fitted.run.model)["tokenizer"]["model_path"].removeprefix("nemo:")
+    model = altered(fitted.run.model, tmp_path / "theirs.nemo", **{name: content})
+    for load in (
+        lambda: restore(model, CPU),
+        lambda: ParentModel.open(str(model)),
+        lambda: build_model(fitted.plan.model, tmp_path),
+    ):
+        with pytest.raises(InputError, match=f"tokenizer's piece .*{message}"):
+            load()
+
+
+@pytest.mark.parametrize("encoder", ["fastconformer", "whisper"])
+def test_a_corpuss_accent_labels_are_not_resolved(encoder, fitted):
+    section = {"encoder": encoder, "morae": ["ア", "${oc.env:HOME}"]}
+    with pytest.raises(InputError, match="in the model's morae, could run code"):
+        accent.build_model(fitted.plan.model | {"accent": section}, fitted.run.tokenizer)
+
+
+@pytest.mark.parametrize(
     "sizes",
     [
         {"n_layers": 10**9},
@@ -62,7 +91,7 @@ def test_settings_that_name_code_or_the_environment_are_refused(fitted, tmp_path
 def test_a_model_larger_than_its_file_is_never_built(sizes, fitted, tmp_path):
     model = altered(fitted.run.model, tmp_path / "m.nemo", lambda c: c["encoder"].update(sizes))
     for load in (lambda: restore(model, CPU), lambda: ParentModel.open(str(model))):
-        with pytest.raises(InputError, match=r"is 1000000000|larger model than the file"):
+        with pytest.raises(InputError, match=r" 1000000000|larger model than the file"):
             load()
 
 
