@@ -56,7 +56,7 @@ class Datasets:
         }
 
     def weights(self) -> dict[str, float]:
-        """The relative share of the clips drawn, for each key of `training`."""
+        """The share of the clips drawn, for each key of `training`. They add up to 1."""
         weights = {}
         for name, selection in self.training_selections.items():
             config = self._data.train[name]
@@ -68,7 +68,7 @@ class Datasets:
             total = sum(band.weight for band in config.bands)
             for part, band in zip(selection.parts, config.bands, strict=True):
                 weights[f"{name}/{part}"] = weight * band.weight / total
-        return weights
+        return {name: weight / sum(weights.values()) for name, weight in weights.items()}
 
     def validation(self) -> dict[str, ShardSet]:
         return {name: self._shards(s, "all") for name, s in self.validation_selections.items()}
@@ -134,7 +134,9 @@ class Datasets:
 
     def _shards(self, selection: Selection, part: str) -> ShardSet:
         config, summary = self._experiment.shards, selection.parts[part]
-        inputs = fingerprint(INDEX_VERSION, summary["sha256"], config.model_dump())
+        inputs = fingerprint(
+            INDEX_VERSION, NORMALIZER_VERSION, summary["sha256"], config.model_dump()
+        )
         stem = selection.folder.name.rpartition("-")[0] + ("" if part == "all" else f"-{part}")
         folder = self._root / "shards" / f"{stem}-{inputs}"
         with locked(folder):

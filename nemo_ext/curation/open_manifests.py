@@ -92,7 +92,7 @@ def write_experiment_manifests(experiment: Experiment, datasets: Datasets, out: 
         kind = datasets.corpora.kind(corpus)
         sets[f"{role}/{name}"] = _Set(corpus, kind, manifest, dataset.limit, curated, facts)
 
-    shares = sampling_shares(datasets)
+    shares = {name: round(share, 6) for name, share in datasets.weights().items()}
     for name, curated in datasets.training_selections.items():
         parts = {
             part: {key: summary[key] for key in ("rule", "clips", "hours")}
@@ -113,12 +113,6 @@ def write_experiment_manifests(experiment: Experiment, datasets: Datasets, out: 
         for row in read_json_lines(curated.folder / selection.REJECTED)
     )
     _update(out, experiment.name, sets, rejected, rows)
-
-
-def sampling_shares(datasets: Datasets) -> dict[str, float]:
-    """The fraction of the draws, for each key of `Datasets.training`."""
-    weights = datasets.weights()
-    return {name: round(weight / sum(weights.values()), 6) for name, weight in weights.items()}
 
 
 def _update(

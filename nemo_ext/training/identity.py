@@ -23,10 +23,9 @@ def identity_of(plan: Plan) -> dict[str, Any]:
         identity["data.train"] = {
             name: {"accents": False} for name, s in experiment.data.train.items() if not s.accents
         }
-    total = sum(plan.weights.values())
     identity["data"] = {
         "train": {
-            name: {"clips": shards.folder.name, "share": round(plan.weights[name] / total, 6)}
+            name: {"clips": shards.folder.name, "share": round(plan.weights[name], 6)}
             for name, shards in plan.training.items()
         },
         "validation": {name: shards.folder.name for name, shards in plan.validation.items()},

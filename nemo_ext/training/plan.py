@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from nemo_ext.curation.shards import ShardSet
+from nemo_ext.curation.shards import ShardClip, ShardSet
+from nemo_ext.errors import InputError
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.settings import Experiment
 from nemo_ext.training.parent import ParentModel
@@ -18,22 +19,43 @@ class Plan:
     model: dict[str, Any]  # NeMo's configuration
     parent: ParentModel | None
     training: dict[str, ShardSet]
-    weights: dict[str, float]
+    weights: dict[str, float]  # shares of the draws
     validation: dict[str, ShardSet]
+
+    def __post_init__(self) -> None:
+        for name in self.validation:
+            if not self.validation_clips(name):
+                raise InputError(
+                    f"every clip of the validation set {name} lasts over {self._limit}. "
+                    "Cut the recordings up with start and end times, or subtitles."
+                )
 
     @property
     def run(self) -> RunFolder:
         return RunFolder(self.experiment.paths.run)
 
-    def describe(self) -> str:
-        total, start = (
-            sum(self.weights.values()),
-            self.parent.path if self.parent else "random weights",
+    @property
+    def _limit(self) -> str:
+        return (
+            f"trainer.loader.max_clip_seconds={self.experiment.trainer.loader.max_clip_seconds:g}"
         )
+
+    def validation_clips(self, name: str) -> list[ShardClip]:
+        """No longer than training's: a clip is heard whole, in memory that grows as its square."""
+        longest = self.experiment.trainer.loader.max_clip_seconds
+        return [clip for clip in self.validation[name] if clip.duration <= longest]
+
+    def describe(self) -> str:
+        start = self.parent.path if self.parent else "random weights"
         lines = [
             f"  {name}: {shards.n_clips} clips, {shards.hours:.2f} h, "
-            f"{self.weights[name] / total:.0%} of the draws"
+            f"{self.weights[name]:.0%} of the draws"
             for name, shards in self.training.items()
+        ]
+        lines += [
+            f"  validation on {name} skips {n_long} of {shards.n_clips} clips, over {self._limit}"
+            for name, shards in self.validation.items()
+            if (n_long := shards.n_clips - len(self.validation_clips(name)))
         ]
         return "\n".join([f"{self.experiment.name}, from {start}:", *lines])
 

@@ -5,20 +5,18 @@ from statistics import fmean
 import torch
 
 from nemo_ext.console import log
-from nemo_ext.curation.shards import ShardSet
 from nemo_ext.errors import InputError
 from nemo_ext.parallel import batched_by_length
 from nemo_ext.scoring.cer import ErrorRate
-from nemo_ext.settings import Evaluate
 from nemo_ext.training.plan import Plan
 from nemo_ext.training.task import Task
 
 
 def validate(task: Task, plan: Plan) -> dict[str, float]:
     """`val_<measure>/<set>`, and `val_<measure>`: the plain mean over the sets that have it."""
-    sets, config = plan.validation, plan.experiment.evaluate
+    sets = plan.validation
     task.model.eval()
-    rates = {name: _error_rates(task, shards, config) for name, shards in sets.items()}
+    rates = {name: _error_rates(task, plan, name) for name in sets}
     task.model.train()
     for name, chosen in plan.experiment.data.validation.items():
         if not chosen.scores_text:
@@ -29,10 +27,13 @@ def validate(task: Task, plan: Plan) -> dict[str, float]:
 
 
 @torch.no_grad()
-def _error_rates(task: Task, shards: ShardSet, config: Evaluate) -> dict[str, float]:
+def _error_rates(task: Task, plan: Plan, name: str) -> dict[str, float]:
+    shards, config = plan.validation[name], plan.experiment.evaluate
     # Training's limit alone would not do: it was fitted in bf16, and this runs in float32.
     seconds = min(task.order.limit.seconds, config.batch_seconds)
-    batches = list(batched_by_length(shards, lambda clip: clip.duration, seconds))
+    batches = list(
+        batched_by_length(plan.validation_clips(name), lambda clip: clip.duration, seconds)
+    )
     totals = dict.fromkeys(task.measures, ErrorRate())
     # Shares may be uneven or empty: ranks meet only in the sum below, so no clip is counted twice.
     for clips in batches[task.global_rank :: task.trainer.world_size]:

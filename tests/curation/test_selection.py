@@ -149,6 +149,12 @@ def test_a_moved_corpus_keeps_its_shards(own, tmp_path):
     )
 
 
+def test_another_normaliser_gives_other_shards(own, monkeypatch):
+    before = own(captions(0)).datasets.training()["own"].folder
+    monkeypatch.setattr("nemo_ext.curation.datasets.NORMALIZER_VERSION", 0)
+    assert own(captions(0)).datasets.training()["own"].folder != before
+
+
 def test_a_run_does_not_take_the_test_set_that_another_has_just_prepared(own, tmp_path):
     datasets = own(captions(0)).datasets
     datasets.training()
@@ -178,4 +184,4 @@ def test_a_real_teacher_drops_swapped_captions(toy, fitted, tmp_path, n_devices)
 
 def test_sets_are_weighted_by_the_root_of_their_size(own):
     recipe = own(captions(*[0] * 4), "+data.train.small={corpus: own, split: train, limit: 1}")
-    assert recipe.datasets.weights() == {"own": 2, "small": 1}
+    assert recipe.datasets.weights() == {"own": 2 / 3, "small": 1 / 3}

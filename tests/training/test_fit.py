@@ -41,6 +41,18 @@ def test_the_saved_model_holds_the_averaged_weights_and_gives_the_logged_cer(toy
         assert recipe.run.read_metrics()[-1][f"val_cer_{decoder}"] == total_errors(pairs).rate
 
 
+def test_long_validation_clips_are_skipped_and_counted(toy, monkeypatch, caplog):
+    lengths = sorted(clip.duration for clip in toy().datasets.validation()["synthetic"])
+    with pytest.raises(InputError, match="every clip of the validation set synthetic lasts over"):
+        toy(f"trainer.loader.max_clip_seconds={lengths[0] - 0.1}").tokenizer()
+
+    heard, decode = [], hybrid.decode
+    monkeypatch.setattr(hybrid, "decode", lambda *args: heard.extend(args[2]) or decode(*args))
+    toy(f"trainer.loader.max_clip_seconds={lengths[3]}", "trainer.max_steps=1").train()
+    assert sorted(int(n_samples) / 16_000 for n_samples in heard) == lengths[:4]
+    assert "validation on synthetic skips 8 of 12 clips" in caplog.text
+
+
 def test_the_best_cer_is_kept_not_the_last_also_across_a_resume(toy, monkeypatch):
     rates, weights = iter([0.5, 0.2, 0.4, 0.3]), []
 
