@@ -6,14 +6,17 @@ from typing import Any
 from transformers import AutoConfig
 from transformers.utils import logging as transformers_logging
 
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, first_line
 
 
 def from_pretrained(kind: Any, name: str) -> Any:
     """Only from safetensors: a model's file may name any repository as its encoder."""
     config = pretrained_config(name, kind.config_class.model_type)
     try:
-        return kind.from_pretrained(_expanded(name), config=config, use_safetensors=True)
+        # Left to its config, an encoder could name an attention kernel to fetch and run.
+        return kind.from_pretrained(
+            _expanded(name), config=config, attn_implementation="sdpa", use_safetensors=True
+        )
     except Exception as error:  # the hub client, safetensors and json share no error type
         raise _unloadable(name, error) from None
 
@@ -35,5 +38,4 @@ def _expanded(name: str) -> str:
 
 
 def _unloadable(name: str, error: Exception) -> InputError:
-    cause = str(error).strip().partition("\n")[0]
-    return InputError(f"the encoder {name} cannot be loaded ({cause})")
+    return InputError(f"the encoder {name} cannot be loaded ({first_line(error)})")

@@ -1,16 +1,20 @@
 """On the real weights of kyutai/mimi, under a very small stack."""
 
+import json
+
 import numpy as np
 import pytest
 import soxr
 import torch
 from torch.nn.functional import conv1d
+from transformers import MimiConfig, MimiModel
+from transformers.integrations import hub_kernels
 
 from nemo_ext.accent import mimi
 from nemo_ext.accent.pretrained import pretrained_config
 from nemo_ext.engine.recognizer import Recognizer
 from nemo_ext.errors import InputError
-from tests.support import kikitori, recipe, tone
+from tests.support import kikitori, recipe, tone, write
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +86,17 @@ def test_a_stored_view_is_the_encoder_on_that_views_audio(trained):
     [expected] = mimi.MimiEncoder("kyutai/mimi")(torch.from_numpy(audio)[None]).numpy()
     stored = stored_features(config, 1).read(clip)
     assert np.corrcoef(stored.flatten(), expected.flatten())[0, 1] > 0.99
+
+
+def test_an_encoder_cannot_name_an_attention_kernel_to_fetch(tmp_path, monkeypatch):
+    asked = []
+    monkeypatch.setattr(hub_kernels, "get_kernel_hub", lambda *name, **_: asked.append(name))
+    sizes = ("hidden_size", "intermediate_size", "codebook_size", "codebook_dim", "upsample_groups")
+    tiny = dict.fromkeys((*sizes, "vector_quantization_hidden_dimension"), 16)
+    config = MimiConfig(**tiny, num_filters=2, num_hidden_layers=1, num_quantizers=2)
+    MimiModel(config).save_pretrained(tmp_path)
+    stored = json.loads((tmp_path / "config.json").read_bytes())
+    stored |= dict.fromkeys(("attn_implementation", "_attn_implementation"), "stranger/kernel")
+    write(tmp_path / "config.json", json.dumps(stored))
+    assert mimi.MimiEncoder(str(tmp_path)).transformer.config._attn_implementation == "sdpa"
+    assert not asked
