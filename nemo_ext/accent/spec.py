@@ -156,5 +156,5 @@ class AccentSpec:
             fields |= {key: tuple(fields[key]) for key in ("heads", "morae", "characters")}
             fields |= {"trunk": Trunk(**fields["trunk"]), "strategy": decoding.pop("strategy")}
             return cls(**fields, pruning=Pruning(**decoding))
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"the accent section of its config is damaged ({error})") from None

@@ -15,7 +15,7 @@ from nemo_ext.fusion.bounds import MAX_WORD_MORAE
 from nemo_ext.fusion.fst import is_sound
 from nemo_ext.fusion.grammar import Ending, Opening
 from nemo_ext.fusion.junctions import JUNCTIONS
-from nemo_ext.fusion.symbols import ACCENTED
+from nemo_ext.fusion.symbols import ACCENTED, FIRST_TAG
 from nemo_ext.fusion.transducers import StepTable
 
 # Raise it whenever the same entries would give other files: labels, junctions, rules or costs.
@@ -60,7 +60,7 @@ class StoredLexicon:
             return content
 
         try:
-            steps = np.load(io.BytesIO(checked(_STEPS)))
+            steps = np.lib.format.read_array(io.BytesIO(checked(_STEPS)))
             morae = [int(label) for label in description["morae"]]
             stored = cls(checked(_WORDS), steps, morae, bool(description["combine_accents"]))
             if not stored._is_sound():
@@ -87,6 +87,7 @@ class StoredLexicon:
             self.steps.dtype == np.int32
             and self.steps.shape[1:] == (len(limits),)
             and self.steps.min() >= 0
+            and self.steps[:, 0].min() >= FIRST_TAG  # a lower label is a mora, or reads nothing
             and bool((self.steps < limits).all())
             and self.morae == sorted({*self.morae} & {*range(1, ACCENTED)})
             and is_sound(self.words, max_epsilons=1 + MAX_WORD_MORAE)  # a tag, then the morae

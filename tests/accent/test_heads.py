@@ -102,3 +102,11 @@ def test_a_label_whose_accents_are_not_trusted_teaches_only_its_morae():
     (first, pull), (second, _) = loss([2, 1], True), loss([0, 1], True)
     assert first == second < loss([0, 1], False)[0]
     assert pull < 1e-5 < loss([2, 1], False)[1]
+
+
+@pytest.mark.parametrize("beam", ["wide", None, 0, -1, float("nan"), 10**400], ids=range(6))
+def test_a_stored_beam_must_be_a_positive_number(beam):
+    section = SPEC.as_section()
+    section["decoding"]["tt_beam"] = beam
+    with pytest.raises(InputError, match="damaged"):
+        AccentSpec.of({"accent": section})

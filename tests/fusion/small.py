@@ -42,9 +42,9 @@ _WORDS = """
 """
 
 
-def unidic_csv():
+def unidic_csv(words=_WORDS):
     out = io.StringIO()
-    for line in _WORDS.strip().splitlines():
+    for line in words.strip().splitlines():
         row = ["*"] * 33
         for column, field in zip((0, 3, 4, 5, 8, 9, 11, 13, 28, 29, 30), line.split(), strict=True):
             row[column] = field

@@ -1,5 +1,8 @@
+import io
+import json
 import lzma
 import shutil
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -94,16 +97,28 @@ def with_arcs(stored, **fields):
         lambda stored: {"words": stored.words[:-16]},
         lambda stored: {"steps": stored.steps + np.int32([0, 0, 10**8, 0, 0, 0, 0])},
         lambda stored: {"steps": stored.steps + np.int32([0, 0, 0, 10**8, 0, 0, 0])},
+        lambda stored: {"steps": stored.steps * np.int32([0, 1, 1, 1, 1, 1, 1])},  # reads nothing
         lambda stored: {"steps": stored.steps.astype(object)},  # a pickle
         lambda stored: {"morae": list(range(10**4))},
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_forged_folder_with_right_checksums_never_reaches_openfst(folders, change, tmp_path):
     stored = StoredLexicon.read(folders[True])
     replace(stored, **change(stored)).write(tmp_path / "forged")
     with pytest.raises(InputError, match="forged: the lexicon is damaged"):
         Lexicon.load(tmp_path / "forged")
+
+
+def test_an_archive_of_arrays_is_no_step_table(folders, tmp_path):
+    folder, archive = shutil.copytree(folders[False], tmp_path / "forged"), io.BytesIO()
+    np.savez(archive, np.load(folder / "steps.npy"))
+    (folder / "steps.npy").write_bytes(archive.getvalue())
+    description = json.loads((folder / "lexicon.json").read_bytes())
+    description["crc32"]["steps.npy"] = zlib.crc32(archive.getvalue())
+    write(folder / "lexicon.json", json.dumps(description))
+    with pytest.raises(InputError, match="forged: the lexicon is damaged"):
+        Lexicon.load(folder)
 
 
 def test_another_format_version_is_refused(tmp_path):
