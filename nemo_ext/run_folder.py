@@ -91,14 +91,21 @@ class RunFolder:
             if path.is_symlink():
                 raise InputError(f"{path} is a link; put what it stands for in its place")
 
+    def is_named_by(self, model: str) -> bool:
+        """Whether a model's name leads to this run's, as its file or as its folder."""
+        return Path(model).expanduser().resolve() in (self.model.resolve(), self.path.resolve())
+
+    def unfinished_at(self) -> str | None:
+        """Such as `step 116 of 5000`. None if training has ended, or was not done here."""
+        if not (record := self.read_record()):
+            return None
+        step, max_steps = record["step"], record["config"]["trainer"]["max_steps"]
+        return f"step {step} of {max_steps}" if step < max_steps else None
+
     def refuse_unfinished(self, advice: str) -> None:
         """A run writes its best model so far as it goes, which must not pass for the final one."""
-        if record := self.read_record():
-            step, max_steps = record["step"], record["config"]["trainer"]["max_steps"]
-            if step < max_steps:
-                raise InputError(
-                    f"{self.path} has reached only step {step} of {max_steps}. {advice}"
-                )
+        if step := self.unfinished_at():
+            raise InputError(f"{self.path} has reached only {step}. {advice}")
 
     def update_record(self, **fields: Any) -> None:
         write_document(self._record, RECORD_VERSION, {**(self.read_record() or {}), **fields})
@@ -120,3 +127,10 @@ class RunFolder:
         """Forget the steps after `step`, which a resumed run is about to take again."""
         rows = [row for row in self.read_metrics() if row["step"] <= step]
         write_text(self._metrics, "".join(map(json_line, rows)))
+
+
+def run_that_trained(model: str) -> RunFolder | None:
+    """By where the model lies, so a copy has none."""
+    path = Path(model).expanduser().resolve()
+    run = RunFolder(path if path.is_dir() else path.parent)
+    return run if run.model.exists() and run.is_named_by(model) else None

@@ -20,6 +20,7 @@ from pydantic import (
 from nemo_ext.accent.augment import Augment
 from nemo_ext.accent.spec import Encoder, Head, Trunk
 from nemo_ext.fusion.options import Pruning, Strategy
+from nemo_ext.run_folder import RunFolder
 
 Stage = Literal[
     "manifests",
@@ -297,6 +298,10 @@ class Experiment(Section):
     @property
     def has_fastconformer(self) -> bool:
         return not (self.accent and self.accent.is_frozen)
+
+    @property
+    def evaluates_own_model(self) -> bool:
+        return RunFolder(self.paths.run).is_named_by(self.evaluate.model)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

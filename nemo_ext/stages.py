@@ -1,5 +1,6 @@
-"""The recipe's stages. Each first updates the ones it depends on, and does only stale work.
+"""The recipe's stages, which do only stale work.
 
+Up to `train`, each first updates the ones it depends on. Later ones name what they lack.
 Heavy modules are imported by the stage that needs them, after its inputs have been checked.
 """
 
@@ -20,10 +21,12 @@ from nemo_ext.curation.open_manifests import write_corpus_manifests, write_exper
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint, locked, try_lock
 from nemo_ext.parallel import is_first_process
-from nemo_ext.run_folder import RunFolder
+from nemo_ext.publishing.training_data import check_held_out
+from nemo_ext.run_folder import RunFolder, run_that_trained
 from nemo_ext.scoring.evaluate import decode_test_sets
 from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.report import write_report
+from nemo_ext.scoring.systems import accent_of
 from nemo_ext.settings import Experiment
 from nemo_ext.training import provenance
 from nemo_ext.training.accent_inputs import write_accent_inputs
@@ -134,6 +137,8 @@ class Recipe:
         if not (tokenizer.made_from(self.run.tokenizer) or self.run.read_record()):
             self._rehearse()
         self.tokenizer()
+        refuse_changes(self.plan)  # before its data card is replaced
+        self.curate()  # on every rank, so that the others wait on a lock with no timeout
         with ExitStack() as stack:
             if is_first_process():
                 if not (lock := try_lock(self.run.path / "training")):
@@ -154,35 +159,40 @@ class Recipe:
                 fit(self.plan)
 
     def evaluate(self) -> None:
-        config = self.experiment.evaluate
+        experiment, config = self.experiment, self.experiment.evaluate
         needs_model = config.decoders or any(d.strategy != "oracle" for d in config.morae.values())
-        if (
-            (needs_model or self.experiment.accent)
-            and Path(config.model) == self.run.model
-            and not self.run.model.exists()
-        ):
-            raise InputError(
-                f"{self.run.model} does not exist. Train it, or set evaluate.model=..."
-            )
-        if not self.experiment.data.test:
+        if not experiment.data.test:
             raise InputError("data.test names no test set")
-        if config.decoders:
+        if experiment.evaluates_own_model:
+            if self.run.model.exists():
+                check_held_out(experiment, self.datasets)
+            elif needs_model or not config.morae or experiment.accent:
+                raise InputError(
+                    f"{self.run.model} does not exist. Train it, or set evaluate.model=..."
+                )
+        # Before decoding, since training may end meanwhile.
+        unfinished_at = run.unfinished_at() if (run := run_that_trained(config.model)) else None
+        accent = accent_of(config.model) if needs_model or not config.morae else None
+        text_sets = [name for name, test in experiment.data.test.items() if test.scores_text]
+        writes_text = config.decoders and (not accent or accent.encoder == "fastconformer")
+        if writes_text and text_sets:
             store = HypothesisStore(self.run.hypotheses)
-            chosen = self.experiment.data.test
-            sets = {name: s for name, s in self.datasets.test().items() if chosen[name].scores_text}
-            test_sets = decode_test_sets(config, sets, store)
-            write_report(self.experiment, test_sets, store)
-        if config.morae or (self.experiment.accent and Path(config.model) == self.run.model):
+            sets = {name: s for name, s in self.datasets.test().items() if name in text_sets}
+            write_report(experiment, decode_test_sets(config, sets, store), store, unfinished_at)
+        elif not (config.morae or accent):
+            cause = "no test set has scores_text" if writes_text else "evaluate.decoders is empty"
+            raise InputError(f"nothing to score: {cause}, and {config.model} has no accent heads")
+        if config.morae or accent:
             from nemo_ext.scoring.evaluate_morae import evaluate_morae
 
-            evaluate_morae(self.experiment, self.datasets, self._load_lexicon)
-        elif not config.decoders:
-            raise InputError("evaluate.decoders and evaluate.morae are both empty")
+            evaluate_morae(experiment, self.datasets, self._load_lexicon, unfinished_at)
 
     def export(self) -> None:
         from nemo_ext.engine.checkpoint import locate
         from nemo_ext.exporting import export_model
 
+        if not self.run.model.exists():
+            raise InputError(f"{self.run.model} does not exist. Train it first.")
         self.run.refuse_unfinished("Finish it, or use `kikitori export` on its model as it is.")
         export_model(
             locate(self.run.model.resolve()), self.run.exported, "int8", with_gpu_weights=True

@@ -1,7 +1,7 @@
 """Folders that carry their own checksums, in the form that `sha256sum --check` reads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,8 +44,11 @@ def checksum_faults(folder: Path) -> Iterator[str]:
             yield f"{name} is not listed in {CHECKSUMS}"
 
 
-def refuse_foreign(folder: Path, index: str) -> None:
-    """Only a folder that we wrote, around a file named `index`, may be replaced."""
+def refuse_foreign(folder: Path, index: str, kept: Collection[str] = ()) -> None:
+    """Only a folder that is as we wrote it, around a file named `index`, may be replaced.
+
+    The files named in `kept` may have been edited: the caller carries them over.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, where a folder is to be written")
     listed = read_checksums(folder) if (folder / CHECKSUMS).is_file() else {}
@@ -55,14 +58,20 @@ def refuse_foreign(folder: Path, index: str) -> None:
             f"{folder} would be replaced, but holds {others[0]}, which kikitori did not write "
             "there. Move that away, or choose another folder."
         )
+    for name, written in listed.items():
+        if name not in kept and (folder / name).is_file() and sha256(folder / name) != written:
+            raise InputError(
+                f"{folder} would be replaced, but its {name} has changed since kikitori wrote it. "
+                "Move that away, or delete it."
+            )
 
 
 @contextmanager
-def checksummed_folder(folder: Path, index: str) -> Iterator[Path]:
+def checksummed_folder(folder: Path, index: str, kept: Collection[str] = ()) -> Iterator[Path]:
     """Yield an empty folder, which gets checksums and replaces `folder` if the block finishes."""
-    refuse_foreign(folder, index)
+    refuse_foreign(folder, index, kept)
     with atomic_folder(folder) as partial:
         yield partial
         lines = [f"{sha256(partial / name)}  {name}\n" for name in files_in(partial)]
         write_text(partial / CHECKSUMS, "".join(lines))
-        refuse_foreign(folder, index)  # the block may have taken hours
+        refuse_foreign(folder, index, kept)  # the block may have taken hours

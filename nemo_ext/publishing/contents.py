@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from nemo_ext.engine.checkpoint import public_name
 from nemo_ext.errors import InputError
 from nemo_ext.files import json_line, read_document, sha256, write_document, write_text
 from nemo_ext.publishing import layout
+from nemo_ext.publishing.edited_card import write_card
 from nemo_ext.publishing.finished import FinishedRun
 from nemo_ext.publishing.licence import licence_limits
 from nemo_ext.publishing.model_card import model_card
@@ -30,8 +32,10 @@ _REPORT_KEYS = (
 )
 
 
-def write_contents(run: FinishedRun, out: Path, hub_repo: str | None) -> dict[str, Any]:
-    """Fill `out`, and return what its publication.json holds."""
+def write_contents(
+    run: FinishedRun, out: Path, hub_repo: str | None, earlier: Path
+) -> dict[str, Any]:
+    """Fill `out`, which is to replace `earlier`, and return what its publication.json holds."""
     source = run.folder
     _copy(source.model, out / layout.MODEL)
     if sha256(out / layout.MODEL) != run.sha256:
@@ -53,15 +57,16 @@ def write_contents(run: FinishedRun, out: Path, hub_repo: str | None) -> dict[st
         "withheld_test_sets": _write_evaluation(run, out / layout.EVALUATION),
         "launches": [_only(launch, _LAUNCH_KEYS) for launch in run.record["launches"]],
     }
-    write_document(out / layout.RECORD, layout.RECORD_VERSION, record)
     sets = read_document(out / layout.MANIFESTS / INDEX, OPEN_VERSION)["sets"]
-    write_text(out / layout.CARD, model_card(record, run.report, sets, hub_repo, run.accent_report))
+    card = partial(model_card, record, run.report, sets, accent_report=run.accent_report)
+    record["card"] = write_card(card, hub_repo, out, earlier)
+    write_document(out / layout.RECORD, layout.RECORD_VERSION, record)
     return record
 
 
 def _describe_model(run: FinishedRun) -> dict[str, Any]:
     config, model = run.model_config, dict[str, Any](sha256=run.sha256)
-    if run.report:
+    if not run.accent or run.accent.encoder == "fastconformer":
         model |= {
             "layers": config["encoder"]["n_layers"],
             "width": config["encoder"]["d_model"],
@@ -87,9 +92,9 @@ def _write_evaluation(run: FinishedRun, out: Path) -> list[str]:
             hypotheses = Path(result["hypotheses"])
             for file in (hypotheses, hypotheses.with_name("reference.tsv")):
                 _copy(run.folder.path / file, out / file)
-        # The page quotes every set's worst errors. One older than the report may quote other sets.
+        # The page quotes every set's worst errors.
         page = path.with_suffix(".html")
-        if not withheld and page.exists() and page.stat().st_mtime >= path.stat().st_mtime:
+        if not withheld and page.exists():
             _copy(page, out / page.name)
     return list(withheld)
 

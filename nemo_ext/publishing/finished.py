@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any, Self
 
 from nemo_ext.accent.spec import AccentSpec
-from nemo_ext.config import flatten
 from nemo_ext.curation.datasets import Datasets
 from nemo_ext.engine.checkpoint import read_config
 from nemo_ext.errors import InputError
-from nemo_ext.files import check_version, sha256
+from nemo_ext.files import check_version
+from nemo_ext.publishing.training_data import advising, check_training_data, first_difference
 from nemo_ext.run_folder import RunFolder
-from nemo_ext.scoring.accent_runs import read_accent_run, store_of
+from nemo_ext.scoring.accent_runs import rescore_accent, store_of
 from nemo_ext.scoring.hypotheses import labelled, morae_of, texts_of
 from nemo_ext.scoring.report_format import read_accent_report, read_report
-from nemo_ext.scoring.runs import read_run
+from nemo_ext.scoring.runs import rescore
+from nemo_ext.scoring.staleness import refuse_stale
 from nemo_ext.settings import Experiment
 from nemo_ext.training.parent import LINEAGE_KEY
-from nemo_ext.training.provenance import LINEAGE_VERSION, manifest_checksums
+from nemo_ext.training.provenance import LINEAGE_VERSION
 
 _EVALUATE = "Run `make evaluate` with the same settings first."
 _SAME_DATA = "Give publish the overrides and the corpora that training had."
@@ -30,7 +31,7 @@ class FinishedRun:
     record: dict[str, Any]  # run.json
     model_config: dict[str, Any]  # from inside the .nemo file
     accent: AccentSpec | None
-    report: dict[str, Any] | None  # report.json, of a FastConformer
+    report: dict[str, Any] | None  # report.json, of a FastConformer whose text was scored
     accent_report: dict[str, Any] | None  # accent.json, of a model with accent heads
 
     @classmethod
@@ -38,14 +39,16 @@ class FinishedRun:
         folder = RunFolder(experiment.paths.run)
         record, config = _finished_record(folder), read_config(folder.model)
         accent = AccentSpec.of(config)
-        has_text = not accent or accent.encoder == "fastconformer"
+        scores_text = any(test.scores_text for test in experiment.data.test.values())
+        has_text = not accent or (accent.encoder == "fastconformer" and scores_text)
         report = _own_report(folder, folder.report, read_report) if has_text else None
         morae = _own_report(folder, folder.accent_report, read_accent_report) if accent else None
         run = cls(folder, record, config, accent, report, morae)
         if run.model_config.get(LINEAGE_KEY, {}).get("runs") != record["lineage"]:
             raise InputError(f"{folder.model} is not the model that this run trained")
         check_version(folder.model, run.model_config[LINEAGE_KEY], LINEAGE_VERSION)
-        run._check_training_data(experiment, datasets)
+        with advising(_SAME_DATA):
+            check_training_data(experiment, datasets, record)
         for path, found in run.reports.items():
             run._check_test_sets(path, found, experiment, datasets)
         run._check_figures()
@@ -61,23 +64,6 @@ class FinishedRun:
         """Of the model, when it was evaluated."""
         return next(iter(self.reports.values()))["model"]["sha256"]
 
-    def _check_training_data(self, experiment: Experiment, datasets: Datasets) -> None:
-        def chosen(data: dict[str, Any]) -> dict[str, Any]:
-            return dict(flatten({k: data[k] for k in ("train", "validation", "size_exponent")}))
-
-        # The settings first: curating for other ones could take a teacher days.
-        before, now = chosen(self.record["config"]["data"]), experiment.data.model_dump(mode="json")
-        if key := _first_difference(before, chosen(now)):
-            raise InputError(
-                f"{self.folder.path} was trained with data.{key}={before.get(key)}, "
-                f"not {chosen(now).get(key)}. {_SAME_DATA}"
-            )
-        if key := _first_difference(self.record["manifests"], manifest_checksums(datasets)):
-            raise InputError(
-                f"the manifest {key} differs from the one that {self.folder.path} was trained on. "
-                + _SAME_DATA
-            )
-
     def _check_test_sets(
         self, path: Path, report: dict[str, Any], experiment: Experiment, datasets: Datasets
     ) -> None:
@@ -87,10 +73,11 @@ class FinishedRun:
             for name, test in experiment.data.test.items()
             if test.scores_text or report is self.accent_report
         }
-        if name := _first_difference(reported, wanted):
+        if name := first_difference(reported, wanted):
             raise InputError(f"{path} and data.test differ in {name}. {_EVALUATE}")
         test_sets = datasets.test()
-        for result in report["results"]:
+        # The results that share a folder share its references.
+        for result in {Path(r["hypotheses"]).parent: r for r in report["results"]}.values():
             name, clips = result["set"], test_sets[result["set"]]
             if report is self.accent_report:
                 clips = labelled(clips)
@@ -99,15 +86,13 @@ class FinishedRun:
                 raise InputError(f"test set {name} has changed since it was scored. {_EVALUATE}")
 
     def _check_figures(self) -> None:
-        for report, read, hypotheses in (
-            (self.report, read_run, self.folder.hypotheses),
-            (self.accent_report, read_accent_run, self.folder.accent_hypotheses),
+        for report, score, hypotheses in (
+            (self.report, rescore, self.folder.hypotheses),
+            (self.accent_report, rescore_accent, self.folder.accent_hypotheses),
         ):
-            try:
+            with advising(f"Delete {hypotheses}, and evaluate again."):
                 if report:
-                    read(self.folder)
-            except InputError as error:
-                raise InputError(f"{error}. Delete {hypotheses}, and evaluate again.") from None
+                    score(self.folder, report)
 
 
 def _finished_record(folder: RunFolder) -> dict[str, Any]:
@@ -123,14 +108,12 @@ def _own_report(folder: RunFolder, path: Path, read: Callable[[Path], Any]) -> d
     if not path.exists():
         raise InputError(f"{path} does not exist. {_EVALUATE}")
     report = read(path)
-    if not report["model"] or report["model"]["sha256"] != sha256(folder.model):
-        raise InputError(f"{path} is of another model than {folder.model}. {_EVALUATE}")
+    with advising(_EVALUATE):
+        if not report["model"]:
+            raise InputError(f"{path} is of no model")
+        refuse_stale(folder, path, report)
     return report
 
 
 def _words(texts: dict[str, str]) -> dict[str, list[str]]:
     return {id_: text.split() for id_, text in texts.items()}
-
-
-def _first_difference(before: dict[str, Any], now: dict[str, Any]) -> str | None:
-    return next((key for key in before | now if before.get(key) != now.get(key)), None)

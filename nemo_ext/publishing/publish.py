@@ -21,7 +21,7 @@ from nemo_ext.settings import Experiment, Publish
 def publish(experiment: Experiment, datasets: Datasets) -> None:
     config, paths = experiment.publish, experiment.paths
     folder = config.folder.expanduser().resolve()
-    refuse_foreign(folder, layout.RECORD)
+    refuse_foreign(folder, layout.RECORD, kept=[layout.CARD])
     run = FinishedRun.open(experiment, datasets)
     parent = run.record["config"]["parent"]
     is_inherited = parent["model"] and parent["tokenizer"] != "new"  # and so of other text
@@ -34,14 +34,15 @@ def publish(experiment: Experiment, datasets: Datasets) -> None:
 
     scanner = Scanner([Path.cwd(), paths.data, paths.run, folder], config.harmless_paths)
     with locked(folder):
-        with checksummed_folder(folder, layout.RECORD) as staged:
-            record = write_contents(run, staged, config.hub_repo)
+        with checksummed_folder(folder, layout.RECORD, kept=[layout.CARD]) as staged:
+            record = write_contents(run, staged, config.hub_repo, earlier=folder)
             scanner.refuse_leaks(staged)
         files, name = files_in(folder), record["name"]
         _show(folder, files)
         if withheld := record["withheld_test_sets"]:
-            pages = ", ".join(path.with_suffix(".html").name for path in run.reports)
-            print(f"Withheld: {pages}, and the transcripts of {', '.join(withheld)}")
+            pages = [path.with_suffix(".html").name for path in run.reports]
+            pages = [page for page in pages if f"{layout.EVALUATION}/{page}" not in files]
+            print(f"Withheld: {', '.join(pages)}, and the transcripts of {', '.join(withheld)}")
         print(VERDICTS[record["licence"]["commercial_use"]], flush=True)
         if not config.upload:
             print(f"Nothing was uploaded. {_advice(config)}")

@@ -1,11 +1,14 @@
 """Send a published folder to the Hugging Face Hub, or to wandb. Each client finds its own key."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nemo_ext.console import log
+from nemo_ext.curation.open_folder import CHECKSUMS, read_checksums
 from nemo_ext.errors import InputError
+from nemo_ext.files import sha256
 from nemo_ext.publishing import layout
 from nemo_ext.tracking import start_wandb
 
@@ -34,6 +37,8 @@ def upload_to_hub(folder: Path, files: Sequence[str], repo: str, private: bool, 
                 f"{repo} holds {others[0]}, and is not an earlier publication. "
                 "Choose another publish.hub_repo."
             )
+        if layout.CARD in there:
+            _refuse_other_card(folder / layout.CARD, repo, info.sha, there)
         stale = sorted(file for file in there - set(files) if file.startswith(_OUR_FOLDERS))
         operations: list[CommitOperationAdd | CommitOperationDelete] = [
             *(CommitOperationAdd(file, folder / file) for file in files),
@@ -51,6 +56,23 @@ def upload_to_hub(folder: Path, files: Sequence[str], repo: str, private: bool, 
             "(it needs a token with write access, from HF_TOKEN or `hf auth login`)"
         ) from None
     return f"Uploaded to {api.endpoint}/{repo}, which is {'private' if info.private else 'public'}"
+
+
+def _refuse_other_card(card: Path, repo: str, commit: str | None, there: Collection[str]) -> None:
+    """The hub's card may be replaced only if it is this one, or as an earlier upload left it."""
+    from huggingface_hub import hf_hub_download
+
+    with TemporaryDirectory() as cache:
+
+        def fetch(name: str) -> Path:
+            return Path(hf_hub_download(repo, name, revision=commit, cache_dir=cache))
+
+        uploaded = read_checksums(fetch(CHECKSUMS).parent) if CHECKSUMS in there else {}
+        if sha256(fetch(layout.CARD)) not in (sha256(card), uploaded.get(layout.CARD)):
+            raise InputError(
+                f"{repo} has a {layout.CARD} that kikitori did not upload. To keep it, copy it "
+                f"over {card}; to replace it, delete it on the hub."
+            )
 
 
 def upload_to_wandb(folder: Path, files: Sequence[str], project: str, name: str, logs: Path) -> str:

@@ -8,7 +8,6 @@ from typing import Any
 from nemo_ext.console import log
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.errors import InputError
-from nemo_ext.files import write_document
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.accent_runs import AccentRun, estimate_accent_runs, store_of
 from nemo_ext.scoring.chart import learning_curves
@@ -16,7 +15,7 @@ from nemo_ext.scoring.hypotheses import TestSet, labelled
 from nemo_ext.scoring.measure import OWN_TEXT, Measure
 from nemo_ext.scoring.mler import mora_edits
 from nemo_ext.scoring.mora_rows import MoraEvaluation, MoraRow
-from nemo_ext.scoring.page import percent, print_caveats, print_table, write_page
+from nemo_ext.scoring.page import percent, print_caveats, print_table, write_report_and_page
 from nemo_ext.scoring.report import origin_of
 from nemo_ext.scoring.report_format import ACCENT_KIND, ACCENT_VERSION
 from nemo_ext.scoring.scores import worst_clips
@@ -47,30 +46,31 @@ def summarize_set(experiment: Experiment, name: str, clips: Sequence[Clip]) -> d
     }
 
 
-def write_accent_report(evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]]) -> None:
+def write_accent_report(
+    evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]], unfinished_at: str | None
+) -> None:
     experiment = evaluation.experiment
-    folder, report = RunFolder(experiment.paths.run), _outline(evaluation, sets)
+    folder = RunFolder(experiment.paths.run)
+    report = _outline(evaluation, sets) | {"unfinished_at": unfinished_at}
     run = AccentRun.scored(folder, report)
     estimate_accent_runs([run])
     for row in report["results"]:
         key = row["set"], Measure.of(row)
         row |= run.scores[key].total(key[1]).as_dict() | run.rates[key].interval()
-    write_document(folder.accent_report, ACCENT_VERSION, report)
 
-    page = folder.accent_report.with_suffix(".html")
-    is_this_runs_model = Path(experiment.evaluate.model) == folder.model
-    metrics = folder.read_metrics() if is_this_runs_model else []
+    metrics = folder.read_metrics() if experiment.evaluates_own_model else []
     shown = evaluation.rows[0].measures[-1] if evaluation.rows else None
-    write_page(
-        page,
+    write_report_and_page(
+        folder.accent_report,
+        ACCENT_VERSION,
+        report,
         "accent.html",
-        report=report,
         charts=learning_curves(metrics, _LOSSES, "Validation error rate %", _RATES),
         shown=shown,
         worst=_worst_errors(folder, run, shown) if shown else [],
     )
     _print_summary(run)
-    log.info(f"Wrote {folder.accent_report} and {page}")
+    log.info(f"Wrote {folder.accent_report} and {folder.accent_report.with_suffix('.html')}")
 
 
 def _outline(evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
@@ -201,4 +201,4 @@ def _print_summary(run: AccentRun) -> None:
             )
     if left_out := [f"{s['without_morae']} of {n}" for n, s in sets.items() if s["without_morae"]]:
         print(f"Clips left out for having no morae: {', '.join(left_out)}")
-    print_caveats(sets, "Seen in training")
+    print_caveats(report, "Seen in training")

@@ -17,6 +17,7 @@ from nemo_ext.scoring.scores import (
     score_morae,
     score_set,
 )
+from nemo_ext.scoring.staleness import refuse_stale
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ def store_of(folder: RunFolder, result: Mapping[str, Any]) -> HypothesisStore:
 
 def read_accent_run(folder: RunFolder) -> AccentRun:
     report = read_accent_report(folder.accent_report)
+    refuse_stale(folder, folder.accent_report, report)
+    return rescore_accent(folder, report)
+
+
+def rescore_accent(folder: RunFolder, report: dict[str, Any]) -> AccentRun:
+    """Fails unless the hypotheses give the report's figures."""
     check_normalizer(report["normalizer"])
     run = AccentRun.scored(folder, report)
     for row in report["results"]:

@@ -1,9 +1,8 @@
 """Character error rate under the streaming paper's normalisation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import jiwer
 from rapidfuzz.distance import Levenshtein
 
 from nemo_ext.errors import InputError
@@ -44,14 +43,18 @@ def character_errors(reference: str, hypothesis: str, fold_case: bool = False) -
 
 def character_edits(reference: str, hypothesis: str, fold_case: bool = False) -> list[Edit]:
     """The alignment behind `character_errors`, as runs of normalised text."""
-    reference, hypothesis = (normalize_for_scoring(t, fold_case) for t in (reference, hypothesis))
+    return edits(*(normalize_for_scoring(text, fold_case) for text in (reference, hypothesis)))
+
+
+def edits(said: Sequence[str], heard: Sequence[str]) -> list[Edit]:
+    """Of characters or of morae."""
     return [
         Edit(
-            chunk.type,
-            reference[chunk.ref_start_idx : chunk.ref_end_idx],
-            hypothesis[chunk.hyp_start_idx : chunk.hyp_end_idx],
+            "substitute" if run.tag == "replace" else run.tag,
+            "".join(said[run.src_start : run.src_end]),
+            "".join(heard[run.dest_start : run.dest_end]),
         )
-        for chunk in jiwer.process_characters(reference, hypothesis).alignments[0]
+        for run in Levenshtein.opcodes(said, heard)
     ]
 
 

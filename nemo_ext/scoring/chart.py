@@ -12,17 +12,13 @@ class Chart:
     """Places run from 0 to 1, left to right and bottom to top."""
 
     title: str
-    x_label: str
     lines: dict[str, list[tuple[float, float]]]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
 
 
 def line_chart(
-    title: str,
-    series: Mapping[str, Sequence[tuple[float, float]]],
-    x_label: str = "step",
-    log_y: bool = False,
+    title: str, series: Mapping[str, Sequence[tuple[float, float]]], log_y: bool = False
 ) -> Chart | None:
     """None if there is nothing to draw."""
     kept = {
@@ -44,7 +40,6 @@ def line_chart(
 
     return Chart(
         title,
-        x_label,
         lines={
             name: [(x / x_ticks[-1], height(y)) for x, y in line] for name, line in kept.items()
         },

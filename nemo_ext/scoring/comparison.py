@@ -6,12 +6,18 @@ from typing import Any
 
 from nemo_ext.console import log
 from nemo_ext.errors import InputError
-from nemo_ext.files import write_document
 from nemo_ext.scoring import plots
 from nemo_ext.scoring.accent_runs import AccentRun
 from nemo_ext.scoring.accent_tables import accent_tables
 from nemo_ext.scoring.factorial import factorial_tables
-from nemo_ext.scoring.page import MACHINE_MADE, percent, points, print_table, sets_with, write_page
+from nemo_ext.scoring.page import (
+    MACHINE_MADE,
+    percent,
+    points,
+    print_table,
+    sets_with,
+    write_report_and_page,
+)
 from nemo_ext.scoring.paper_tables import (
     featured_runs,
     lookahead_tables,
@@ -53,8 +59,7 @@ def write_comparison(runs: Path) -> None:
         "accent": _accent_section(accent_runs) if accent_runs else None,
         "left_out": left_out,
     }
-    write_document(path, COMPARISON_VERSION, report)
-    write_page(path.with_suffix(".html"), "comparison.html", report=report, plots=plots)
+    write_report_and_page(path, COMPARISON_VERSION, report, "comparison.html", plots=plots)
     _print_summary(report)
     log.info(f"Wrote {path} and {path.with_suffix('.html')}")
 

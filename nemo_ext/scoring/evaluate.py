@@ -1,19 +1,18 @@
 """Transcribe the test sets under every condition, and save the hypotheses and the speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
 from nemo_ext import settings
 from nemo_ext.audio import AudioError, Samples
 from nemo_ext.console import Progress, log
 from nemo_ext.corpora.cuts import Clip, load_clips
-from nemo_ext.engine.checkpoint import locate
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
 from nemo_ext.parallel import batched, batched_by_length
 from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet, texts_of
 from nemo_ext.scoring.speed import draw_sample, measure_speed, setup_of
-from nemo_ext.scoring.systems import Condition, System, identify, load_system
+from nemo_ext.scoring.system import Condition, System
+from nemo_ext.scoring.systems import identify_latest, load_system
 
 _CLIPS_IN_MEMORY = 1000
 
@@ -22,10 +21,7 @@ def decode_test_sets(
     config: settings.Evaluate, test_sets: Mapping[str, Sequence[Clip]], store: HypothesisStore
 ) -> list[TestSet]:
     """Decode what `store` lacks for this model and these clips."""
-    system, model = load_system(config.model, config.device), config.model
-    with suppress(InputError):  # Whisper has no such file
-        model = str(locate(model))  # a repository may have been given another model since
-    model = identify(model)
+    system, model = load_system(config.model, config.device), identify_latest(config.model)
     conditions = _chosen_conditions(system, config)
 
     def inputs_of(clips: Sequence[Clip]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from nemo_ext.audio import Samples
-from nemo_ext.console import track
+from nemo_ext.console import log, track
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.curation.datasets import Datasets
 from nemo_ext.fusion.posterior import Hearing
@@ -21,11 +21,20 @@ if TYPE_CHECKING:
 
 
 def evaluate_morae(
-    experiment: Experiment, datasets: Datasets, lexicon: Callable[[], "Lexicon"]
+    experiment: Experiment,
+    datasets: Datasets,
+    lexicon: Callable[[], "Lexicon"],
+    unfinished_at: str | None = None,
 ) -> None:
     """Decode what the run's folder lacks, and write accent.json and accent.html."""
     evaluation = MoraEvaluation.of(experiment, lexicon)
     whole = datasets.test()
+    if not (experiment.accent or experiment.evaluate.morae):  # its sets were chosen for their text
+        if lacking := [name for name, clips in whole.items() if not labelled(clips)]:
+            log.info(f"The accent heads are not scored on {', '.join(lacking)}: no clip has morae")
+        whole = {name: clips for name, clips in whole.items() if name not in lacking}
+        if not whole:
+            return
     summaries = {name: summarize_set(experiment, name, clips) for name, clips in whole.items()}
     test_sets = {name: labelled(clips) for name, clips in whole.items()}
     if any(row.needs_lexicon for row in evaluation.rows):
@@ -39,7 +48,7 @@ def evaluate_morae(
                 if not evaluation.holds(row, name, clips):
                     _consult_oracle(evaluation, row, name, clips)
     _decode_with_model(evaluation, test_sets)
-    write_accent_report(evaluation, summaries)
+    write_accent_report(evaluation, summaries, unfinished_at)
 
 
 def _consult_oracle(

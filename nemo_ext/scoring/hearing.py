@@ -4,31 +4,23 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nemo_ext.accent.spec import SECTION, AccentSpec
+from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.audio import Samples
 from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.engine.loading import on_torch
 from nemo_ext.engine.recognizer import Recognizer
-from nemo_ext.engine.spec import frozen_accent
 from nemo_ext.errors import InputError
 from nemo_ext.fusion.posterior import Hearing
 
 
-def has_accent_heads(model: str) -> bool:
-    try:
-        path = locate(model)
-    except InputError:  # a folder or a repository with no .nemo file, such as Whisper's
-        return False
-    return bool(read_config(path).get(SECTION))
-
-
 def open_hearer(model: str, device: str) -> Callable[[Sequence[Samples]], list[Hearing]]:
     """In float32, at the model's first look-ahead. The clips of a call are one batch."""
-    if not has_accent_heads(model):
+    path = locate(model)
+    if not (accent := AccentSpec.of(read_config(path))):
         raise InputError(f"{model} has no accent heads")
-    if (accent := frozen_accent(read_config(locate(model)))) and accent.encoder == "whisper":
-        return _on_whisper(locate(model), accent)
-    return Recognizer(*on_torch(locate(model), device, "fp32")).hear_batch
+    if accent.encoder == "whisper":
+        return _on_whisper(path, accent)
+    return Recognizer(*on_torch(path, device, "fp32")).hear_batch
 
 
 def _on_whisper(model: Path, accent: AccentSpec) -> Callable[[Sequence[Samples]], list[Hearing]]:

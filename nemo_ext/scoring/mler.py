@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Levenshtein
-
-from nemo_ext.scoring.cer import Edit, ErrorRate, edit_distance
+from nemo_ext.scoring.cer import Edit, ErrorRate, edit_distance, edits
 from nemo_ext.text.morae import NUCLEUS
 
 
@@ -24,12 +22,4 @@ def mora_edits(
     reference: Sequence[str], hypothesis: Sequence[str], ignore_accent: bool
 ) -> list[Edit]:
     """The alignment behind `mora_errors`, as runs of morae."""
-    said, heard = (mora_labels(morae, ignore_accent) for morae in (reference, hypothesis))
-    return [
-        Edit(
-            "substitute" if run.tag == "replace" else run.tag,
-            "".join(said[run.src_start : run.src_end]),
-            "".join(heard[run.dest_start : run.dest_end]),
-        )
-        for run in Levenshtein.opcodes(said, heard)
-    ]
+    return edits(*(mora_labels(morae, ignore_accent) for morae in (reference, hypothesis)))

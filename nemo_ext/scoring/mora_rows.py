@@ -14,7 +14,8 @@ from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.hypotheses import HypothesisStore, morae_of
 from nemo_ext.scoring.measure import OWN_TEXT, Measure
 from nemo_ext.scoring.mler import mora_labels
-from nemo_ext.scoring.text_sources import TextSource, accent_heads, open_source
+from nemo_ext.scoring.systems import accent_of
+from nemo_ext.scoring.text_sources import TextSource, open_source
 from nemo_ext.settings import Decoding, Experiment
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ class MoraEvaluation:
         folder = RunFolder(experiment.paths.run).accent_hypotheses
         # A baseline's experiment has no model of its own.
         is_baseline = decodings and all(d.strategy == "oracle" for d in decodings.values())
-        heads = [] if is_baseline and not Path(model).expanduser().exists() else accent_heads(model)
+        accent = None if is_baseline and not Path(model).expanduser().exists() else accent_of(model)
+        heads: list[str] = list(accent.heads) if accent else []
         if not (decodings or "pa" in heads or "tt" in heads):
             raise InputError(f"{model} has no PA or TT head, and evaluate.morae has no rows")
         if not decodings and "pa" in heads:

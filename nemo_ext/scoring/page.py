@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nemo_ext.files import write_text
+from nemo_ext.files import write_document, write_text
 from nemo_ext.scoring.measure import OWN_TEXT
 from nemo_ext.scoring.quoted import MEAN
 from nemo_ext.scoring.resampling import CONFIDENCE, N_DRAWS
@@ -27,7 +27,17 @@ def points(difference: float) -> str:
     return f"+{text}" if float(text) > 0 else text
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
+def write_report_and_page(
+    path: Path, version: int, report: dict[str, Any], template: str, **values: Any
+) -> None:
+    """The page goes beside `path`. Whatever stops this, no page of older results is left."""
+    page = path.with_suffix(".html")
+    page.unlink(missing_ok=True)
+    write_document(path, version, report)
+    _write_page(page, template, report=report, **values)
+
+
+def _write_page(path: Path, template: str, **values: Any) -> None:
     environment = Environment(
         loader=PackageLoader("nemo_ext.scoring"),
         autoescape=True,  # transcripts, ids and names stay text
@@ -41,7 +51,8 @@ def write_page(path: Path, template: str, **values: Any) -> None:
     write_text(path, environment.get_template(template).render(values))
 
 
-def print_caveats(sets: Mapping[str, Mapping[str, Any]], if_seen: str) -> None:
+def print_caveats(report: Mapping[str, Any], if_seen: str) -> None:
+    sets = report["sets"]
     caveats = {
         if_seen: [name for name, s in sets.items() if not s["held_out"]],
         "Synthetic speech, which says little about real voices": sets_with("synthetic", sets),
@@ -50,6 +61,8 @@ def print_caveats(sets: Mapping[str, Mapping[str, Any]], if_seen: str) -> None:
     for caveat, names in caveats.items():
         if names:
             print(f"{caveat}: {', '.join(names)}")
+    if step := report["unfinished_at"]:
+        print(f"Not the final model: training had reached only {step}")
 
 
 def sets_with(flag: str, sets: Mapping[str, Mapping[str, Any]]) -> list[str]:

@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from nemo_ext.console import log
-from nemo_ext.files import write_document
 from nemo_ext.run_folder import RunFolder
 from nemo_ext.scoring.cer import character_edits
 from nemo_ext.scoring.chart import learning_curves
 from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet
-from nemo_ext.scoring.page import percent, print_caveats, print_table, write_page
+from nemo_ext.scoring.page import percent, print_caveats, print_table, write_report_and_page
 from nemo_ext.scoring.report_format import REPORT_KIND, REPORT_VERSION
 from nemo_ext.scoring.resampling import estimate_rates, mean_of_sets
 from nemo_ext.scoring.scores import score_set, worst_clips
-from nemo_ext.scoring.systems import Condition, describe_model
+from nemo_ext.scoring.system import Condition
+from nemo_ext.scoring.systems import describe_model
 from nemo_ext.settings import Experiment
 from nemo_ext.text.normalize import NORMALIZER_VERSION
 
@@ -26,7 +25,10 @@ _RATES = {"RNNT": "val_cer_rnnt", "CTC": "val_cer_ctc"}
 
 
 def write_report(
-    experiment: Experiment, test_sets: Sequence[TestSet], store: HypothesisStore
+    experiment: Experiment,
+    test_sets: Sequence[TestSet],
+    store: HypothesisStore,
+    unfinished_at: str | None = None,
 ) -> None:
     run, fold_case = RunFolder(experiment.paths.run), experiment.evaluate.fold_case
     conditions = test_sets[0].conditions
@@ -44,6 +46,7 @@ def write_report(
         "kind": REPORT_KIND,
         "name": experiment.name,
         "model": describe_model(experiment.evaluate.model),
+        "unfinished_at": unfinished_at,
         "normalizer": {"version": NORMALIZER_VERSION, "fold_case": fold_case},
         "sets": sets,
         "conditions": [condition._asdict() for condition in conditions],
@@ -64,14 +67,12 @@ def write_report(
         ],
         "speed": store.speed(),
     }
-    write_document(run.report, REPORT_VERSION, report)
-
-    is_this_runs_model = Path(experiment.evaluate.model) == run.model
-    metrics = run.read_metrics() if is_this_runs_model else []
-    write_page(
-        run.report.with_suffix(".html"),
+    metrics = run.read_metrics() if experiment.evaluates_own_model else []
+    write_report_and_page(
+        run.report,
+        REPORT_VERSION,
+        report,
         "run.html",
-        report=report,
         charts=learning_curves(metrics, _LOSSES, "Validation CER %", _RATES),
         worst=worst_clips(
             store, scores, conditions[0], partial(character_edits, fold_case=fold_case)
@@ -109,4 +110,4 @@ def _print_summary(
             if Condition.of(timing) == conditions[0]
         ]
         print(f"RTFx of {conditions[0]}: {', '.join(figures)}, on {speed['device']}")
-    print_caveats(sets, "Seen in training, and left out of the mean")
+    print_caveats(report, "Seen in training, and left out of the mean")

@@ -60,6 +60,7 @@ class _Result(BaseModel):
 
 class _Report(BaseModel):
     model: _Model
+    unfinished_at: str | None = None
     sets: dict[Name, _Set]
     conditions: Annotated[list[_Condition], Field(min_length=1)]
     results: list[_Result]
@@ -77,6 +78,7 @@ class _Row(BaseModel):
 
 class _AccentReport(BaseModel):
     model: _Model | None
+    unfinished_at: str | None = None
     sets: dict[Name, _Set]
     lexicon: dict[str, Any] | None
     fusion: dict[str, Any] | None

@@ -14,6 +14,7 @@ from nemo_ext.scoring.hypotheses import HypothesisStore
 from nemo_ext.scoring.quoted import QuotedSystem, paper
 from nemo_ext.scoring.report_format import REPORT_KIND, read_report
 from nemo_ext.scoring.scores import Rates, SetScores, check_normalizer, estimate_together, score_set
+from nemo_ext.scoring.staleness import refuse_stale
 from nemo_ext.scoring.system import Condition
 
 AnyRun = TypeVar("AnyRun")
@@ -83,6 +84,12 @@ def read_run(folder: RunFolder) -> Run | None:
     if not isinstance(found, dict) or found.get("kind") != REPORT_KIND:
         return None
     report = read_report(folder.report)
+    refuse_stale(folder, folder.report, report)
+    return rescore(folder, report)
+
+
+def rescore(folder: RunFolder, report: dict[str, Any]) -> Run:
+    """Fails unless the hypotheses give the report's figures."""
     normalizer, sets = report["normalizer"], report["sets"]
     check_normalizer(normalizer)
     store, conditions = (

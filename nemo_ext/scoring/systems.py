@@ -5,16 +5,16 @@ torch, NeMo and transformers are imported only when a model needs them.
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.engine.spec import ModelSpec
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, naming
 from nemo_ext.files import sha256
-from nemo_ext.scoring.system import Condition, System
-
-__all__ = ["Condition", "System", "describe_model", "identify", "load_system"]
+from nemo_ext.scoring.system import System
 
 
 def load_system(model: str, device: str) -> System:
@@ -49,6 +49,24 @@ def identify(model: str) -> str:
     files = sorted(file for file in path.glob("[!.]*") if file.is_file())
     listing = json.dumps([(file.name, sha256(file)) for file in files])
     return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def identify_latest(model: str) -> str:
+    """A hub's `.nemo` file too by its content: the repository may have been given another."""
+    with suppress(InputError):  # Whisper has no such file
+        model = str(locate(model))
+    return identify(model)
+
+
+def accent_of(model: str) -> AccentSpec | None:
+    """None for Whisper and for plain ASR models."""
+    try:
+        path = locate(model)
+    except InputError:  # a folder or a repository with no .nemo file
+        return None
+    config = read_config(path)
+    with naming(model):
+        return AccentSpec.of(config)
 
 
 def describe_model(model: str) -> dict[str, str | None]:

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nemo_ext import settings
-from nemo_ext.accent.spec import AccentSpec
 from nemo_ext.corpora.cuts import Clip
-from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
 from nemo_ext.fusion.posterior import Posterior
@@ -18,18 +16,10 @@ from nemo_ext.scoring.evaluate import audio_batches, decode_clips
 from nemo_ext.scoring.hypotheses import HypothesisStore, texts_of
 from nemo_ext.scoring.measure import Measure
 from nemo_ext.scoring.pruned_posteriors import PrunedPosteriors
-from nemo_ext.scoring.systems import describe_model, load_system
+from nemo_ext.scoring.systems import accent_of, describe_model, identify_latest, load_system
 from nemo_ext.scoring.transcripts import read_transcripts
 
 TestSets = Mapping[str, Sequence[Clip]]
-
-
-def accent_heads(model: str) -> list[str]:
-    """Empty for Whisper and for plain ASR models."""
-    from nemo_ext.scoring.hearing import has_accent_heads
-
-    spec = AccentSpec.of(read_config(locate(model))) if has_accent_heads(model) else None
-    return list(spec.heads) if spec else []
 
 
 class TextSource:
@@ -38,7 +28,7 @@ class TextSource:
     def __init__(self, model: str, first_row: str, folder: Path) -> None:
         self.model, self.measure = model, Measure("text", first_row)
         self.description: dict[str, Any] = describe_model(model)
-        self._identity = self.description["sha256"] or model
+        self._identity = self.description["sha256"] or identify_latest(model)
         self.store = HypothesisStore(folder / fingerprint(self._identity))
 
     def inputs(self, clips: Sequence[Clip]) -> str:
@@ -133,8 +123,8 @@ def open_source(text: str, first_row: str, folder: Path, beam: float) -> TextSou
     path = Path(text).expanduser()
     if path.is_dir() and not (any(path.glob("*.nemo")) or (path / "config.json").exists()):
         return FolderSource(text, first_row, folder)
-    if not (heads := accent_heads(text)):
+    if not (accent := accent_of(text)):
         return TextSource(text, first_row, folder)
-    if "tt" not in heads:
+    if "tt" not in accent.heads:
         raise InputError(f"evaluate.morae.{first_row}.text: {text} has no TT head")
     return HeadSource(text, first_row, folder, beam)

@@ -10,7 +10,7 @@ from transformers.utils import logging as transformers_logging
 
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.engine.device import has_fast_bf16
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, first_line
 from nemo_ext.parallel import batched
 from nemo_ext.scoring.system import Condition, System
 
@@ -36,8 +36,9 @@ class WhisperSystem(System):
                 model, dtype=dtype, attn_implementation="sdpa", weights_only=True
             )
         except Exception as error:  # the hub client, safetensors and json share no error type
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{model}: cannot be loaded as Whisper ({cause})") from None
+            raise InputError(
+                f"{model}: cannot be loaded as Whisper ({first_line(error)})"
+            ) from None
         if "<|ja|>" not in getattr(network.generation_config, "lang_to_id", {}):
             raise InputError(f"{model}: this Whisper model does not list Japanese")
         self._network, self.device = network.to(device).eval(), device

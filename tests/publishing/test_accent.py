@@ -11,7 +11,7 @@ from nemo_ext.scoring.evaluate_morae import evaluate_morae
 from nemo_ext.training.parent import LINEAGE_KEY
 from tests.publishing.runs import QUICK, RESTRICTED, assert_refused, contents
 from tests.scoring.heard import accent_section, load_lexicon, plant_models, write_model
-from tests.support import kikitori, recipe, write
+from tests.support import kikitori, recipe, write, write_tone
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_an_accent_report_that_is_not_this_models_is_refused(frozen):
 
 
 def test_a_trained_fastconformer_is_published_with_both_reports(
-    fitted, fitted_accent, toy_data, tmp_path
+    fitted, fitted_accent, toy_data, tmp_path, capsys
 ):
     overrides = [
         *toy_data,
@@ -99,3 +99,16 @@ def test_a_trained_fastconformer_is_published_with_both_reports(
     for words in ("--decoder accent", "the FastConformer's encoder", "(MLER)", "RNNT 1040 ms"):
         assert words.encode() in files["README.md"]
     assert b"frozen" not in files["README.md"]
+
+    write_tone(tmp_path / "own.wav")
+    listing = write(tmp_path / "own.csv", "path,text,split,morae\nown.wav,雨,test,ア'メ\n")
+    corpus = f"kind: list, source: '{listing}', manifests: '{tmp_path / 'prepared'}'"
+    private = [
+        f"+data.corpora.own={{{corpus}}}",
+        "+data.test.own={split: test, scores_text: false}",
+    ]
+    run = recipe("toy-accent", *overrides, *private, "evaluate.morae=null")
+    run.evaluate()
+    run.publish()
+    assert "evaluation/report.html" in contents(run.experiment.publish.folder)
+    assert "Withheld: accent.html, and the transcripts of own" in capsys.readouterr().out

@@ -150,12 +150,36 @@ def test_only_an_earlier_publication_is_replaced(open_run, tmp_path):
     assert notes.read_text() == "mine"
 
     assert open_run.publish().exit_code == 0
-    os.utime(open_run.path / "report.html", (0, 0))  # left by an evaluation of other sets
+    os.utime(open_run.path / "report.html", (0, 0))  # as a copy to another disk may leave it
     assert open_run.publish().exit_code == 0
-    assert "evaluation/report.html" not in contents(open_run.published)
+    assert "evaluation/report.html" in contents(open_run.published)
     added = write(open_run.published / ".git" / "HEAD", "mine")
     assert "holds .git/HEAD" in open_run.publish().stderr
     assert added.exists()
+
+
+def test_an_edited_card_is_kept_while_its_figures_hold(restricted):
+    card = restricted.published / "README.md"
+    assert restricted.publish().exit_code == 0
+    edited = write(card, card.read_text("utf-8") + "Thanks to Aiko.\n").read_bytes()
+    for _ in range(2):
+        assert restricted.publish("publish.hub_repo=lab/toy").exit_code == 0
+        assert card.read_bytes() == edited
+    assert kikitori("verify", restricted.published).exit_code == 0
+
+    restricted.recipe("evaluate.decoders=[ctc]").evaluate()
+    assert "README.md has been edited" in restricted.publish().stderr
+    assert card.read_bytes() == edited
+    card.unlink()
+    assert restricted.publish().exit_code == 0
+    assert "RNNT 1040 ms" not in card.read_text("utf-8")
+
+
+def test_no_other_edited_file_is_replaced(restricted):
+    assert restricted.publish().exit_code == 0
+    edited = write(restricted.published / "manifests" / "README.md", "mine")
+    assert "its manifests/README.md has changed" in restricted.publish().stderr
+    assert edited.read_text() == "mine"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The real clients, in their own process, since they read their endpoints when imported."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -12,6 +13,12 @@ from tests.publishing.hub import REPO, TOKEN, Hub
 from tests.publishing.runs import RESTRICTED, contents
 
 TO_HUB = ["publish.upload=true", f"publish.hub_repo={REPO}"]
+EARLIER = {
+    "publication.json": b"",
+    "README.md": b"old",
+    "SHA256SUMS": f"{hashlib.sha256(b'old').hexdigest()}  README.md\n".encode(),
+}
+EDITED_ON_THE_HUB = EARLIER | {"README.md": b"mine"}
 
 
 @pytest.fixture
@@ -67,7 +74,7 @@ def test_the_hub_gets_the_folder_and_gives_the_model_back(open_run, hub, command
 
 def test_neither_service_gets_a_secret_or_restricted_text(restricted, hub, command, tmp_path):
     hub.private = True
-    hub.files = {"publication.json": b"", "evaluation/report.html": b"old", "LICENSE": b"mine"}
+    hub.files = EARLIER | {"evaluation/report.html": b"old", "LICENSE": b"mine"}
     result = command("publish", *restricted.arguments, *TO_HUB, "publish.wandb_project=asr")
     assert result.returncode == 0, result.stderr
     published = contents(restricted.published)
@@ -91,9 +98,11 @@ def test_neither_service_gets_a_secret_or_restricted_text(restricted, hub, comma
     [
         (False, {}, TOKEN, "exists and is public"),
         (True, {"other.nemo": b""}, TOKEN, "is not an earlier publication"),
+        (True, {"README.md": b"mine"}, TOKEN, "README.md that kikitori did not upload"),
+        (True, EDITED_ON_THE_HUB, TOKEN, "README.md that kikitori did not upload"),
         (None, {}, "expired-token", "token with write access"),
     ],
-    ids=["public", "foreign", "no-access"],
+    ids=["public", "foreign", "own-card", "edited-card", "no-access"],
 )
 def test_a_wrong_destination_is_left_alone(
     restricted, hub, command, private, files, token, message

@@ -3,7 +3,6 @@
 import io
 import tarfile
 from collections import Counter
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,7 +12,7 @@ from nemo_ext.accent.spec import AccentSpec, Trunk
 from nemo_ext.audio import SAMPLE_RATE, AudioFile
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.corpora.utterance import Utterance
-from nemo_ext.engine.checkpoint import read_config
+from nemo_ext.engine.checkpoint import locate, read_config
 from nemo_ext.fusion.build import cached_lexicon
 from nemo_ext.fusion.entries import Entry
 from nemo_ext.fusion.lexicon import Lexicon
@@ -69,7 +68,7 @@ def plant_models(monkeypatch, number_of=lambda samples: round(len(samples) * 10 
     heard = Counter()
 
     def open_hearer(model, device):
-        spec = AccentSpec.of(read_config(Path(model)))
+        spec = AccentSpec.of(read_config(locate(model)))
         name = "mt" if "pa" in spec.heads else "tt"
 
         def log_probs(frames, labels):

@@ -133,7 +133,7 @@ def test_a_run_with_no_held_out_set_has_no_mean(tmp_path):
 
 
 def test_broken_runs_are_left_out_with_the_reason(tmp_path):
-    for name in ("good", "edited", "cut", "lost", "old"):
+    for name in ("good", "edited", "cut", "lost", "old", "replaced"):
         plant(tmp_path / name, 1, sets=["jsut"])
     saved = "hypotheses/jsut/ctc-1040.tsv"
     shutil.copy(tmp_path / "good/hypotheses/jsut/reference.tsv", tmp_path / "edited" / saved)
@@ -141,6 +141,7 @@ def test_broken_runs_are_left_out_with_the_reason(tmp_path):
     (tmp_path / "lost" / saved).unlink()
     old = tmp_path / "old" / "report.json"
     write(old, old.read_text("utf-8").replace('"version": ', '"version": -'))
+    write(tmp_path / "replaced" / "model.nemo", "trained further")
     write(tmp_path / "torn" / "report.json", "{")
     write(tmp_path / "corpus" / "report.json", '{"format_version": 1, "kept": 3}')
     report, page = compare(tmp_path)
@@ -150,11 +151,24 @@ def test_broken_runs_are_left_out_with_the_reason(tmp_path):
         "edited": "no longer gives",
         "lost": "No such file",
         "old": "normaliser -",
+        "replaced": "report.json is of another model than model.nemo",
         "torn": "damaged",
     }
     assert report["left_out"].keys() == reasons.keys()
     assert all(words in report["left_out"][name] for name, words in reasons.items())
     assert str(tmp_path) not in page
+
+
+def test_no_page_outlives_the_report_that_it_showed(tmp_path, monkeypatch):
+    plant(tmp_path / "run", 1, sets=["jsut"])
+
+    def fill_the_disk(*_):
+        raise OSError("no space left")
+
+    monkeypatch.setattr("nemo_ext.scoring.page.write_text", fill_the_disk)
+    with pytest.raises(OSError, match="no space"):
+        plant(tmp_path / "run", 1, sets=["fleurs"])
+    assert not (tmp_path / "run" / "report.html").exists()
 
 
 def test_nothing_to_compare_is_an_error(tmp_path):

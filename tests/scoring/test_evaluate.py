@@ -56,7 +56,7 @@ def test_every_figure_can_be_scored_again_from_its_hypotheses(fitted, capsys):
 
 
 def test_hypotheses_are_reused_until_the_model_changes(
-    evaluation, fitted, toy, tmp_path, monkeypatch
+    evaluation, fitted, toy, tmp_path, monkeypatch, put_on_hub
 ):
     model = shutil.copy(fitted.run.model, tmp_path / "model.nemo")
     calls, decode_batch = [], Recognizer.decode_batch
@@ -70,6 +70,9 @@ def test_hypotheses_are_reused_until_the_model_changes(
     shutil.copy(other.run.model, model)
     evaluation(f"evaluate.model={model}").evaluate()
     assert len(calls) == 2 * n_calls
+    for latest, n_passes in ((other.run.model, 2), (fitted.run.model, 3)):
+        evaluation(f"evaluate.model={put_on_hub(latest)}").evaluate()
+        assert len(calls) == n_passes * n_calls
 
 
 def test_whisper_goes_through_the_same_scorer(toy, whisper_folder, caplog):

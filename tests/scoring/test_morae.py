@@ -85,6 +85,23 @@ def test_only_what_changed_is_decoded_again(tmp_path, rows, heard):
     assert heard == {"mt": 8}
 
 
+def test_a_hub_model_that_was_published_again_is_heard_again(tmp_path, heard, put_on_hub):
+    for version, n_heard in ((1, 2), (1, 2), (2, 4)):
+        model = tmp_path / "tt.nemo"
+        write_model(model, {"accent": accent_section(["tt"]), "version": version})
+        evaluate(tmp_path / "run", {"fused": FUSION | {"text": put_on_hub(model)}})
+        assert heard["tt"] == n_heard
+
+
+def test_the_morae_of_a_replaced_model_are_left_out(tmp_path):
+    for name in ("kept", "replaced"):
+        evaluate(tmp_path / name, {})
+    write(tmp_path / "replaced" / "model.nemo", "trained further")
+    report, _ = compare(tmp_path)
+    assert list(report["accent"]["runs"]) == ["kept"]
+    assert "accent.json is of another model" in report["left_out"]["replaced (accent)"]
+
+
 @pytest.mark.parametrize(
     ("row", "options", "message"),
     [

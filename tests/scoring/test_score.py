@@ -1,7 +1,11 @@
 import json
 
+import jiwer
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from nemo_ext.scoring.cer import character_edits, character_errors
 from tests.support import kikitori, write
 
 HYPOTHESES = "a\t今日は雨です\nb\t二時に行く\nc\t\n"
@@ -101,3 +105,13 @@ def test_what_is_not_morae_is_named(tmp_path, said, heard, message):
     result = score_morae(tmp_path, said, heard)
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
+
+
+@given(st.text("あいうえ", min_size=1, max_size=12), st.text("あいうえ", max_size=12))
+def test_errors_and_their_alignment_are_jiwers(said, heard):
+    theirs = jiwer.process_characters(said, heard)
+    assert character_errors(said, heard).rate == pytest.approx(theirs.cer)
+    assert [(e.kind, e.reference, e.hypothesis) for e in character_edits(said, heard)] == [
+        (c.type, said[c.ref_start_idx : c.ref_end_idx], heard[c.hyp_start_idx : c.hyp_end_idx])
+        for c in theirs.alignments[0]
+    ]

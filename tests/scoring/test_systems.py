@@ -12,7 +12,8 @@ from nemo_ext.engine.device import choose_device
 from nemo_ext.errors import InputError
 from nemo_ext.models.pretrained import restore
 from nemo_ext.scoring.cer import total_errors
-from nemo_ext.scoring.systems import Condition, identify, load_system
+from nemo_ext.scoring.system import Condition
+from nemo_ext.scoring.systems import identify, load_system
 from tests.support import tone, write
 
 
