@@ -14,7 +14,8 @@ name: ???
 seed: 0
 accent: null # accent heads; see the group of this name
 # What `kikitori train` runs: the experiments in `after`, its own `stages`, and the experiments in
-# `then`, all with the same overrides. Each stage first updates those that it depends on.
+# `then`, all with the same overrides. Each stage up to `train` first updates those before it that it
+# needs; the later ones never train.
 after: []
 then: []
 stages: [train]
