@@ -50,8 +50,8 @@ def write_accent_report(
     evaluation: MoraEvaluation, sets: Mapping[str, dict[str, Any]], unfinished_at: str | None
 ) -> None:
     experiment = evaluation.experiment
-    folder = RunFolder(experiment.paths.run)
-    report = _outline(evaluation, sets) | {"unfinished_at": unfinished_at}
+    folder, report = RunFolder(experiment.paths.run), _outline(evaluation, sets)
+    report["unfinished_at"] = unfinished_at
     run = AccentRun.scored(folder, report)
     estimate_accent_runs([run])
     for row in report["results"]:

@@ -65,6 +65,12 @@ def test_restricted_morae_and_local_paths_stay_behind(frozen, tmp_path):
     assert kikitori("verify", frozen.published).exit_code == 0
 
 
+def test_another_runs_frozen_model_gets_only_the_accent_report(frozen, tmp_path):
+    check = frozen.recipe(f"paths.run={tmp_path / 'check'}", f"evaluate.model={frozen.path}")
+    check.evaluate()
+    assert [path.name for path in check.run.path.glob("*.json")] == ["accent.json"]
+
+
 def test_an_accent_report_that_is_not_this_models_is_refused(frozen):
     saved = frozen.path / "accent/morae/fused/weather"
     shutil.copy(saved / "reference.tsv", saved / "counted.tsv")
