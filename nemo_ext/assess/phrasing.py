@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import TYPE_CHECKING
 
+from nemo_ext.assess.conjugation import N_VARIANTS, conjugate
 from nemo_ext.assess.expectation import Phrase, Reading
-from nemo_ext.assess.words import Row, Word, apply_rules, other_accents
-from nemo_ext.text.morae import can_bear_nucleus, split_morae
+from nemo_ext.assess.rows import Row
+from nemo_ext.assess.words import Word, apply_rules, other_accents
+from nemo_ext.text.morae import WRITTEN_MORA, can_bear_nucleus, split_morae
 
 if TYPE_CHECKING:
     from pyopenjtalk.types import NJDFeature
 
-_WRITTEN_MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
 _DEVOICEABLE = ("キ", "ク", "シ", "ス", "チ", "ツ", "ヒ", "フ", "ピ", "プ", "シュ", "チュ")
 _VOICELESS = "カキクケコサシスセソタチツテトハヒフヘホパピプペポ"
 _LIGHT_WORDS = (
     "ある",
     "いる",
     "なる",
-    "する",
     "いう",
     "言う",
     "ない",
@@ -50,11 +50,12 @@ def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
     for n in range(max(map(len, choices), default=0)):
         chosen = [rows[n : n + 1] or word.rows for word, rows in zip(words, choices, strict=True)]
         texts.append([row for rows in chosen for row in rows])
-    passes = [_speak(rows) for rows in texts]
     # A light word may also be a phrase of its own, and keep its fall: ノ'ンダ ホ'オガ.
     if any(map(_may_stand_apart, texts[0][1:])):
-        passes += [_speak([_apart(row) for row in rows]) for rows in texts]
-    unaccented = _speak([_unaccented(row) for row in texts[0]])
+        texts += [[_apart(row) for row in rows] for rows in texts]
+    variants = (conjugate(rows, variant) for rows in texts for variant in range(N_VARIANTS))
+    passes = [_speak(rows) for rows in dict.fromkeys(variants)]
+    unaccented = _speak(conjugate([_unaccented(row) for row in texts[0]], 0))
     guesses = {word.surface for word in words if word.is_guess}
     return _reading(passes, unaccented, guesses)
 
@@ -71,7 +72,7 @@ def _phrases(spoken: Sequence["NJDFeature"]) -> list[_Spoken]:
     phrases: list[_Spoken] = []
     n_morae, follows_pause = 0, True
     for word in spoken:
-        written = _WRITTEN_MORA.findall(word["pron"] if n_morae else word["pron"].lstrip("ー"))
+        written = WRITTEN_MORA.findall(word["pron"] if n_morae else word["pron"].lstrip("ー"))
         if written:
             if (follows_pause or word["chain_flag"] != 1) and not (n_morae and written[0] == "ー"):
                 phrases.append(_Spoken(n_morae, word["acc"], follows_pause))
@@ -114,7 +115,7 @@ def _reading(passes: list[list[_Spoken]], unaccented: list[_Spoken], guesses: se
         # An auxiliary may keep the fall that an earlier one hides: タ'ベテイマ'ス.
         for second in _nuclei_within(spoken, unaccented):
             owner, *later = spoken.owners[second - 1 :]
-            if _is_auxiliary(owner) and later and later[0] is owner:
+            if _is_auxiliary(owner) and later and (later[0] is owner or later[0]["string"] == "う"):
                 ways += [(*way, second) for way in ways if way and way[-1] < second - 1]
         # And a light word may lose its own after a fall.
         if not spoken.follows_pause and any(phrases[-1].accents) and _is_light(spoken.words[0]):
@@ -153,7 +154,11 @@ def _places(spoken: _Spoken, morae: list[str], nucleus: int) -> Iterator[int]:
 
 
 def _is_auxiliary(word: "NJDFeature") -> bool:
-    return word["pos"] in ("助詞", "助動詞") or word["pos_group1"] == "非自立"
+    return (
+        word["pos"] in ("助詞", "助動詞")
+        or word["pos_group1"] == "非自立"
+        or word["orig"] == "する"
+    )
 
 
 def _is_light(word: "NJDFeature") -> bool:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import pyopenjtalk
 
+from nemo_ext.assess.rows import INFLECTED, Row, only_katakana
 from nemo_ext.assess.unidic import Entry, look_up, sounding
 from nemo_ext.text.morae import to_katakana
 
@@ -19,39 +20,9 @@ _MAX_WORD_KANA = 12
 # How much rarer than the commonest a word may be, in MeCab's costs: 700 is a factor of e.
 _READING_MARGIN, _HOMOPHONE_MARGIN = 4000, 6000
 _COMMON = 3000  # a word that is commoner still does not make its rivals rare
-_INFLECTED = ("動詞", "形容詞")
 _FUNCTION_WORDS = ("助詞", "助動詞")
 _NOMINAL = ("名詞", "代名詞", "形状詞", "副詞", "連体詞", "接続詞", "感動詞")
 _HIRAGANA = re.compile("[ぁ-ゖー]+")
-_NOT_KATAKANA = re.compile("[^ァ-ヴー]")
-_SMALL_KANA = re.compile("[ァィゥェォャュョヮ]")
-
-
-class Row(NamedTuple):
-    """A line of Open JTalk's dictionary."""
-
-    surface: str
-    part: str = "名詞"  # of speech
-    kind: str = "一般"
-    subkind: str = "*"
-    detail: str = "*"
-    conjugation: str = "*"
-    form: str = "*"
-    base: str = "*"
-    kana: str = "*"
-    pronunciation: str = "*"
-    accent: str = "*"  # nucleus/morae
-    rule: str = "*"
-    joins: str = "-1"  # whether it joins the phrase before it; -1 leaves that to the rules
-
-    def said(self, pronunciation: str, accent: int, kana: str = "") -> "Row":
-        n_morae = len(_SMALL_KANA.sub("", _katakana(pronunciation)))
-        return self._replace(
-            base=self.surface if self.base == "*" else self.base,
-            kana=kana or _katakana(pronunciation),
-            pronunciation=pronunciation,
-            accent=f"{accent}/{n_morae}",
-        )
 
 
 @dataclass(frozen=True)
@@ -72,7 +43,7 @@ class Word:
 def apply_rules(rows: Sequence[Row]) -> list["NJDFeature"]:
     """Open JTalk's phrasing and accent rules, without its later changes to readings."""
     spoken = pyopenjtalk.run_njd_from_mecab([",".join(row) for row in rows])
-    return pyopenjtalk.utils.modify_acc_after_chaining(pyopenjtalk.utils.retreat_acc_nuc(spoken))
+    return pyopenjtalk.utils.retreat_acc_nuc(spoken)
 
 
 def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
@@ -87,8 +58,7 @@ def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
     for start, at, size in SequenceMatcher(None, *surfaces, autojunk=False).get_matching_blocks():
         for n, word in enumerate(spoken[at : at + size], start):
             if word["mora_size"] and (word["is_reading_rewritten"] or word["string"] in unknown):
-                accent = re.match(r"\d+", rows[n].accent)
-                rows[n] = rows[n].said(word["pron"], int(accent[0]) if accent else 0, word["read"])
+                rows[n] = rows[n].said(word["pron"], rows[n].nucleus, word["read"])
     words = [_word(group, group[0].surface in unknown) for group in _groups(rows)]
     scraps = _scraps(words)
     return [replace(w, is_guess=True) if n in scraps else w for n, w in enumerate(words)], spoken
@@ -119,7 +89,7 @@ def with_homophones(words: list[Word]) -> list[list[Word]]:
             first = entries[0]
             row = Row(surface).said(first.pronunciation, first.accents[0], first.kana)
             ways.append([replace(_word([row]), homophones=entries), *words[size:]])
-    is_inflected = is_understood and len(words) > 1 and words[0].rows[0].part in _INFLECTED
+    is_inflected = is_understood and len(words) > 1 and words[0].rows[0].part in INFLECTED
     return [*ways, words] if is_inflected or not ways else ways
 
 
@@ -175,22 +145,14 @@ def other_accents(word: Word, is_alone: bool) -> list[Row]:
     # A name has an accent of its own, which is a fault in the common word.
     entries = [e for e in entries if not e.is_name] or entries
     rows = (row for entry in _common(entries, _HOMOPHONE_MARGIN) for row in _rows(word, entry))
-    return list(dict.fromkeys(row.said(word.pronunciation, _accent(row)) for row in rows))
-
-
-def _accent(row: Row) -> int:
-    return int(row.accent.partition("/")[0])
-
-
-def _katakana(kana: str) -> str:
-    return _NOT_KATAKANA.sub("", kana)
+    return list(dict.fromkeys(row.said(word.pronunciation, row.nucleus) for row in rows))
 
 
 def _word(rows: Sequence[Row], is_guess: bool = False) -> Word:
     parts = [(row.kana, row.pronunciation) for row in rows]
     if len(rows) > 1:  # numbers change their sounds
         parts = [(word["read"], word["pron"]) for word in apply_rules(rows)]
-    kana, pronunciation = (_katakana("".join(column)) for column in zip(*parts, strict=True))
+    kana, pronunciation = (only_katakana("".join(column)) for column in zip(*parts, strict=True))
     return Word(tuple(rows), kana, pronunciation, is_guess)
 
 
@@ -245,8 +207,10 @@ def _entries(word: Word, is_alone: bool) -> list[Entry]:
     nominal = [entry for entry in entries if entry.part in (*_NOMINAL, "接尾辞", "接頭辞")]
     if is_alone and (whole := [e for e in entries if e in nominal or "終止" in e.form]):
         return whole
-    if row.part in _INFLECTED:
-        form = row.form[:2].replace("基本", "終止")
+    if row.part in INFLECTED:
+        if row.kind != "自立":  # いる after て is not 射る
+            return []
+        form = row.form[:2].replace("基本", "終止").replace("ガル", "語幹")
         return [entry for entry in entries if entry.part == row.part and entry.form[:2] == form]
     return [] if row.part in (*_FUNCTION_WORDS, "記号") else nominal
 
@@ -270,12 +234,13 @@ def _rows(word: Word, entry: Entry) -> list[Row]:
 
 def _inflect(entry: Entry, accent: int) -> tuple[int, ...]:
     """The accents of an inflected form, from one of its uninflected form."""
-    if entry.part not in _INFLECTED or "終止" in entry.form:
+    if entry.part not in INFLECTED or "終止" in entry.form:
         return (accent,)
     earlier = max(accent - 1, 1)
     if entry.part == "形容詞":
         if accent:  # タ'カカッタ, and the newer タカ'カッタ
             return earlier, accent
-        return (0,) if entry.pronunciation.endswith("ク") else (entry.n_base_morae - 1,)
+        is_flat = entry.pronunciation.endswith("ク") or "語幹" in entry.form
+        return (0,) if is_flat else (entry.n_base_morae - 1,)
     is_bare_stem = "一段" in entry.conjugation and entry.form[:2] in ("未然", "連用")
     return (earlier if accent and is_bare_stem else accent,)

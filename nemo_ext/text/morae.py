@@ -5,7 +5,7 @@ from itertools import accumulate
 
 NUCLEUS = "'"
 
-_MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
+WRITTEN_MORA = re.compile("[ァ-ヴ][ァィゥェォャュョヮ]?|ー")
 PLAIN_VOWELS = frozenset("アイウエオ")
 SYLLABLE_ENDS = PLAIN_VOWELS | {"ン", "ッ"}  # morae that can belong to the syllable before
 _VOWELS = {
@@ -30,7 +30,7 @@ def to_katakana(kana: str) -> str:
 
 def split_morae(katakana: str) -> list[str]:
     """トーキョー gives ト オ キョ オ: the long-vowel mark becomes the sound that it prolongs."""
-    morae = _MORA.findall(katakana.translate(_FOLDED))
+    morae = WRITTEN_MORA.findall(katakana.translate(_FOLDED))
     if sum(map(len, morae)) != len(katakana) or katakana.startswith("ー"):
         raise ValueError(f"{katakana!r} is not a katakana pronunciation")
     for i, mora in enumerate(morae):

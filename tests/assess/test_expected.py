@@ -54,6 +54,32 @@ def test_a_text_accepts_its_standard_accents_and_no_others(text, standard):
     assert accepted(text) == set(standard.split())
 
 
+# An accented verb, a flat one, and so on. A comma separates standard variants.
+PARADIGMS = """
+食べない タベ'ナイ; 遊ばない アソバナイ; 飲まなかった ノマ'ナカッタ; 遊ばなかった アソバナ'カッタ
+遊ばないで アソバナ'イデ; 飲まず ノマ'ズ,ノ'マズ; 遊ばず アソバズ; 知らん シラン
+食べます タベマ'ス; 遊びません アソビマセ'ン; 食べましょう タベマショ'オ; 遊ぼう アソボ'オ
+食べたい タベタ'イ; 遊びたい アソビタイ,アソビタ'イ; 飲みたくない ノミタ'クナイ
+食べそう タベソ'オ; 捨てそう ステソオ,ステソ'オ; 飲みながら ノミナ'ガラ
+飲まれる ノマレ'ル; 飲まれた ノマ'レタ; 捨てられる ステラレル; 捨てられた ステラレタ
+食べさせた タベサ'セタ; 飲ませます ノマセマ'ス; 見せられない ミセラレ'ナイ
+食べてる タ'ベテル; 遊んでる アソンデル; 遊んでいる アソンデイル; 寝ていました ネテイマ'シタ
+読み始めた ヨミハジ'メタ; 飲みやすい ノミヤス'イ; 高すぎる タカスギ'ル; 食べなさい タベナサ'イ
+勉強しよう ベンキョオシヨ'オ; 準備しよう ジュ'ンビシヨオ,ジュ'ンビシヨ'オ
+遊ぶが アソブ'ガ; 遊ぶと アソブト,アソブ'ト; 遊んだから アソンダ'カラ
+赤いから アカ'イカラ; 赤くない アカクナ'イ; 赤くなる アカクナ'ル; 重さ オモサ
+高くない タカ'クナイ,タ'カクナイ,タカ'クナ'イ,タ'カクナ'イ
+子供だろう コドモダロ'オ; 子供でしょう コドモデショ'オ; 子供だった コドモダ'ッタ
+子供じゃありません コドモジャアリマセ'ン
+"""
+
+
+@pytest.mark.parametrize("case", PARADIGMS.strip().replace("\n", "; ").split("; "))
+def test_endings_have_their_standard_accents(case):
+    text, standard = case.split()
+    assert accepted(text) == set(standard.split(","))
+
+
 def test_a_light_word_may_keep_its_fall_and_no_may_remove_one():
     assert {"ノ'ンダホオガ", "ノ'ンダホ'オガ"} <= accepted("飲んだほうが")
     assert {"ニホ'ンノ", "ニホンノ"} <= accepted("日本の")
