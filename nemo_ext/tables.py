@@ -10,12 +10,12 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from nemo_ext.errors import InputError
-from nemo_ext.workbooks import MAX_ROWS_ABOVE_HEADER, open_table
+from nemo_ext.workbooks import MAX_ROWS_ABOVE_HEADER, choose_header, open_table
 
 SEPARATORS = "\t,;|"
 MAX_LINE_CHARACTERS = 4_000_000  # a Lhotse cut can hold the supervisions of many hours
@@ -23,6 +23,8 @@ _OTHER_WORKBOOKS = (".xls", ".xlsm", ".ods", ".numbers")
 _MAX_LINES_IN_CELL = 100
 # What Windows calls Shift-JIS is cp932, which adds characters such as ① and 髙.
 _SUPERSETS = {"utf-8": "utf-8-sig", "shift_jis": "cp932"}
+
+_Lines = Iterator[tuple[int, str]]
 
 
 class MissingHeaderError(InputError):
@@ -102,11 +104,12 @@ def read_table(
         raise InputError(f"{path}: expected a list saved as a CSV, TSV or .xlsx file")
     header = _Header(path, required, aliases or {})
     if path.suffix.lower() == ".xlsx":
-        with open_table(path, header.columns, header.expected) as table:
-            yield from _rows(*table)
+        with open_table(path, header.columns, header.expected) as (columns, rows):
+            # No separator can have split a cell, so what lies beyond the table is a side note.
+            yield from _rows(columns, ((number, cells[: len(columns)]) for number, cells in rows))
         return
-    lines = enumerate(read_lines(path, encoding, advice), 1)
-    separator, columns = _find_header(header, lines)
+    numbered = enumerate(read_lines(path, encoding, advice), 1)
+    separator, columns, lines = _find_header(header, numbered)
     records = _join_quoted(path, lines, separator) if multiline else lines
     yield from _rows(columns, ((number, split_line(line, separator)) for number, line in records))
 
@@ -136,13 +139,19 @@ class _Header:
         return f"a header with the columns {', '.join(self.required)}"
 
 
-def _find_header(header: _Header, lines: Iterator[tuple[int, str]]) -> tuple[str, list[str]]:
-    first = ""
-    for number, line in islice(lines, MAX_ROWS_ABOVE_HEADER):
-        first = first or line.strip()
-        for separator in SEPARATORS:
-            if columns := header.columns(number, split_line(line, separator)):
-                return separator, columns
+def _find_header(header: _Header, lines: _Lines) -> tuple[str, list[str], _Lines]:
+    """The separator, the columns, and the lines below them."""
+    top = list(islice(lines, MAX_ROWS_ABOVE_HEADER))
+    headers = (
+        (columns, (number, separator))
+        for number, line in top
+        for separator in SEPARATORS
+        if (columns := header.columns(number, split_line(line, separator)))
+    )
+    if chosen := choose_header(headers):
+        columns, (number, separator) = chosen
+        return separator, columns, chain(top[number:], lines)
+    first = next((line.strip() for _, line in top if line.strip()), "")
     found = f"it starts with {first[:80]!r}" if first else "the file is empty"
     raise MissingHeaderError(f"{header.path}: expected {header.expected}; {found}")
 
@@ -163,9 +172,7 @@ def _parse_record(lines: Iterable[str], separator: str) -> list[str] | None:
         return None
 
 
-def _join_quoted(
-    path: Path, lines: Iterator[tuple[int, str]], separator: str
-) -> Iterator[tuple[int, str]]:
+def _join_quoted(path: Path, lines: _Lines, separator: str) -> _Lines:
     """Join the lines that a quoted cell spans. A quote that never closes is only text."""
     ahead = deque(islice(lines, _MAX_LINES_IN_CELL))
     while ahead:

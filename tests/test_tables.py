@@ -1,7 +1,7 @@
 import csv
 import gzip
 import io
-from datetime import time
+from datetime import date, time
 
 import openpyxl
 import pytest
@@ -139,3 +139,40 @@ def test_times_in_a_workbook_read_as_they_were_typed(tmp_path):
     book.save(tmp_path / "a.xlsx")
     found = [row.cells["start"] for row in read_table(tmp_path / "a.xlsx", ["start"])]
     assert found == ["1:05", "1:05:00.000"]
+
+
+def sheet_rows(folder, lines, **formats):
+    book = openpyxl.Workbook()
+    for line in lines:
+        book.active.append(line)
+    for address, form in formats.items():
+        book.active[address].number_format = form
+    book.save(folder / "a.xlsx")
+    return list(read_table(folder / "a.xlsx", ["path"], aliases={"録音": "path"}))
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "typed"),
+    [
+        (7, "000", "007"),
+        (7, "General", "7"),
+        (0.5, "0%", "50%"),
+        (date(2027, 4, 1), 'm"月"d"日"', "4月1日"),
+    ],
+)
+def test_what_excel_took_for_a_number_is_read_as_typed(tmp_path, value, form, typed):
+    [row] = sheet_rows(tmp_path, [["path"], [value]], A2=form)
+    assert row.cells == {"path": typed}
+
+
+def test_a_title_that_names_a_column_is_no_header_and_a_side_note_no_fault(tmp_path):
+    [row] = sheet_rows(tmp_path, [["録音"], ["path", "text"], ["a.wav", "雨", None, "late"]])
+    assert (row.line, row.cells, row.surplus) == (3, {"path": "a.wav", "text": "雨"}, False)
+    listed = write(tmp_path / "a.csv", "録音\npath,text\na.wav,雨\n")
+    assert list(read_table(listed, ["path"], aliases={"録音": "path"})) == [row]
+
+
+def test_empty_cells_count_against_a_workbooks_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("nemo_ext.workbooks._MAX_ROWS", 100)
+    with pytest.raises(InputError, match="columns"):
+        sheet_rows(tmp_path, [["path"]], XFD2="0", XFD3="0")

@@ -65,8 +65,9 @@ def read_class_list(
     # Said aloud, or a misspelt `reading` would go unnoticed.
     if clips[0].columns:
         log.info(f"{source}: copying the columns {', '.join(clips[0].columns)} to the results")
-    if not any(clip.text or clip.reading for clip in clips):
-        log.warning(f"{source}: no row has a text or a reading, so no fault can be found")
+    if n_bare := sum(not (clip.text or clip.reading) for clip in clips):
+        which = "no row has a" if n_bare == len(clips) else f"{n_bare} of the rows have no"
+        log.warning(f"{source}: {which} text or reading, so no fault can be found in them")
     return clips
 
 
