@@ -1,21 +1,25 @@
 """Stored files: atomic writes, versioned JSON, and fingerprints of inputs."""
 
+import functools
 import gzip
 import hashlib
 import io
 import json
 import os
 import shutil
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 from nemo_ext.errors import InputError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+_MAX_NAME_BYTES = 240  # of 255, which 85 kana fill
 
 
 @contextmanager
@@ -23,7 +27,8 @@ def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # The name is fixed, so the next run clears what a killed one left. That may be a link.
-    partial = path.with_name(f".{path.name}.partial")
+    name = path.name if len(os.fsencode(path.name)) <= _MAX_NAME_BYTES else fingerprint(path.name)
+    partial = path.with_name(f".{name}.partial")
     partial.unlink(missing_ok=True)
     try:
         yield partial
@@ -40,8 +45,14 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
     folder = folder.resolve()
     # The names are fixed, so the next run clears what a killed one left.
     partial, old = (folder.with_name(f".{folder.name}.{state}") for state in ("partial", "old"))
-    for leftover in (partial, old):
-        shutil.rmtree(leftover, ignore_errors=True)
+
+    def tidy() -> None:
+        if old.is_dir() and not old.is_symlink() and not folder.exists():  # between the renames
+            old.rename(folder)
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+    tidy()
     partial.mkdir(parents=True)
     try:
         yield partial
@@ -49,8 +60,29 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
             folder.rename(old)
         partial.rename(folder)
     finally:
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+        tidy()
+
+
+def require_new(path: Path) -> None:
+    if os.path.lexists(path):  # it may be an input, or have been edited by hand
+        raise InputError(f"{path} exists; remove it, or write to another place")
+
+
+@contextmanager
+def result_writer(path: Path | None) -> Iterator[Callable[[str], None]]:
+    """Writes UTF-8 to a file that must be new, or with no path to standard output, as it comes."""
+
+    def write(file: BinaryIO, text: str) -> None:
+        # A file's name may not be UTF-8, and its stray bytes are escaped.
+        file.write(text.encode(errors="backslashreplace"))
+        file.flush()
+
+    if path is None:
+        yield functools.partial(write, sys.stdout.buffer)
+        return
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        yield functools.partial(write, file)
+        require_new(path)  # a long job leaves time for it to appear
 
 
 def refuse_other_files(out: Path, ours: set[str]) -> None:

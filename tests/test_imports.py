@@ -83,3 +83,13 @@ def test_an_export_runs_where_torch_nemo_and_onnx_cannot_be_imported(fitted, tmp
     refusal = without_the_torch_extra("transcribe", clip.audio.path, "--model", model)
     [line] = refusal.stderr.splitlines()
     assert line.endswith('pip install "kikitori[torch]"')
+
+
+def test_the_loss_and_the_streaming_step_import_with_torch_alone():
+    absent = ["nemo", "lightning", "av", "soxr", "onnxruntime", "sentencepiece", "yaml", "rich"]
+    code = (
+        f"import sys\nsys.modules.update(dict.fromkeys({absent}))\n"
+        "import nemo_ext.models.rnnt_loss, nemo_ext.engine.encoder"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -15,7 +15,7 @@ from nemo_ext.audio import Samples
 from nemo_ext.errors import InputError, naming
 from nemo_ext.files import read_document
 from nemo_ext.fusion.posterior import Hearing
-from nemo_ext.onnx_runtime import open_session
+from nemo_ext.onnx_runtime import Graph
 
 HEADS_VERSION = 1
 DESCRIPTION, GRAPH = "heads.json", "heads.onnx"
@@ -34,7 +34,7 @@ class Listener:
             if not spec or description.get("features_version") != FEATURES_VERSION:
                 raise InputError("these heads are not for this kikitori's Whisper features")
             spec.require("pa")
-        self.spec, self._heads = spec, open_session(folder / GRAPH, 1, "export it again")
+        self.spec, self._heads = spec, Graph(folder / GRAPH, 1, "export it again")
         self._features = WhisperFeatures(str(spec.pretrained), threads)
 
     def hear(self, samples: Samples, pitch: Voicing | None = None) -> Hearing:
@@ -42,6 +42,6 @@ class Listener:
         n_late = self.spec.delay_frames
         frames = np.pad(self._features(samples, pitch), ((0, n_late), (0, 0)), "edge")
         state = np.zeros((1, *self.spec.trunk.state_shape), np.float32)
-        *scores, _ = self._heads.run(None, {"frames": frames[None], "state": state})
+        *scores, _ = self._heads(frames[None], state)
         named = zip(self.spec.heads, scores, strict=True)
         return self.spec.hearing({head: rows[0, n_late:] for head, rows in named})

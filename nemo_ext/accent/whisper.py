@@ -17,9 +17,9 @@ from nemo_ext.accent import voicing
 from nemo_ext.accent.spec import FRAME_SAMPLES
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.console import log
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, first_line
 from nemo_ext.files import atomic_path, cache_folder, fingerprint, locked
-from nemo_ext.onnx_runtime import default_threads, open_session
+from nemo_ext.onnx_runtime import Graph, default_threads
 
 # A head is worthless on any other. A .nemo file names none, so SECTION_VERSION must move with it.
 FEATURES_VERSION = 3
@@ -36,7 +36,7 @@ _N_SILENT_FRAMES = 3  # after the clip: the stored padding is too far off to be 
 class WhisperFeatures:
     def __init__(self, pretrained: str, threads: int | None = None) -> None:
         graph = _converted(pretrained)
-        self._session = open_session(graph, threads or default_threads())
+        self._encoder = Graph(graph, threads or default_threads())
         self._n_bins = json.loads(graph.with_suffix(".json").read_bytes())["num_mel_bins"]
 
     def __call__(
@@ -55,7 +55,7 @@ class WhisperFeatures:
                 max(0, start - _MARGIN_FRAMES),
                 min(n_frames + _N_SILENT_FRAMES, start + size + _MARGIN_FRAMES),
             )
-            [[frames]] = self._session.run(None, {"mel": mel[None, :, 4 * first : 4 * end]})
+            [[frames]] = self._encoder(mel[None, :, 4 * first : 4 * end])
             pieces.append((frames[::2] + frames[1::2])[start - first :][:size] / 2)
         points = (pitch or voicing.track_voicing(samples)).features()
         points = np.pad(points, ((0, max(0, 4 * n_frames - len(points))), (0, 0)), "edge")
@@ -136,5 +136,5 @@ def _file(pretrained: str, name: str) -> Path:
     try:
         return Path(hf_hub_download(pretrained, name))
     except Exception as error:  # the hub client passes on those of its HTTP library
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise InputError(f"the hub did not give the encoder {pretrained}: {cause}") from None

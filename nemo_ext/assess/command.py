@@ -1,12 +1,9 @@
 """The `assess` command's work: check everything, then assess each clip and write the results."""
 
-import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
 from nemo_ext.assess.class_list import Clip, checked, read_class_list
 from nemo_ext.assess.expected import expect
@@ -14,7 +11,7 @@ from nemo_ext.assess.output import Outcome, render, summary
 from nemo_ext.audio import AudioError
 from nemo_ext.console import describe, log, track
 from nemo_ext.errors import InputError
-from nemo_ext.files import atomic_path
+from nemo_ext.files import require_new, result_writer
 
 _STYLES = {".txt": "text", ".json": "json", ".jsonl": "json", ".csv": "csv"}
 
@@ -22,7 +19,7 @@ _STYLES = {".txt": "text", ".json": "json", ".jsonl": "json", ".csv": "csv"}
 def style_of(style: str | None, output: Path | None) -> str:
     if output is None:
         return style or "text"
-    _require_new(output)
+    require_new(output)
     by_suffix = _STYLES.get(output.suffix.lower())
     if by_suffix is None:
         raise InputError(f"{output}: --output takes a name that ends in {', '.join(_STYLES)}")
@@ -68,11 +65,9 @@ def assess_all(
     outcomes = _assess(clips, model, threads, done)
     if output or not sys.stdout.isatty():  # or the results themselves show the progress
         outcomes = track(outcomes, "Assessing", len(clips))
-    with _writer(output) as file:
+    with result_writer(output) as write:
         for piece in render(outcomes, style, is_labelled=len(clips) > 1 or bool(output)):
-            # Always UTF-8. A file's name may not be, and its stray bytes are escaped.
-            file.write(piece.encode(errors="backslashreplace"))
-            file.flush()
+            write(piece)
     if len(clips) > 1:
         log.info(summary(done))
     if output:
@@ -99,18 +94,3 @@ def _assess(
                 log.error(outcome.clip.error)
         done.append(outcome)
         yield outcome
-
-
-@contextmanager
-def _writer(output: Path | None) -> Iterator[BinaryIO]:
-    if output is None:
-        yield sys.stdout.buffer
-        return
-    with atomic_path(output) as partial, partial.open("wb") as file:
-        yield file
-        _require_new(output)  # a long list leaves time for it to appear
-
-
-def _require_new(output: Path) -> None:
-    if os.path.lexists(output):  # it may be an input, or hold a teacher's notes
-        raise InputError(f"{output} exists; remove it, or choose another --output")

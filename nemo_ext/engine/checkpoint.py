@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nemo_ext.engine.archive import load_tensors, load_yaml, member
-from nemo_ext.errors import InputError
+from nemo_ext.errors import InputError, first_line
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 _HUB_NAME = re.compile(r"([A-Za-z0-9][\w.-]*/[\w.-]+)(?:/((?:[^/.][^/]*/)*[^/]+\.nemo))?", re.ASCII)
+_OUR_FOLDERS = ("exp", "data")
 _MAX_CONFIG_MB, _MAX_TOKENIZER_MB = 1, 16
 
 
@@ -31,9 +32,9 @@ def locate(model: str | Path) -> Path:
         return path / _only_checkpoint(model, [file.name for file in path.iterdir()])
     if path.exists():
         return path
-    name = _HUB_NAME.fullmatch(str(model))
+    name, top = _HUB_NAME.fullmatch(str(model)), str(model).partition("/")[0]
     # A mistyped path must not be sent to the hub, nor fetch a stranger's model.
-    if not name or name[1].endswith(".nemo") or Path(path.parts[0]).exists():
+    if not name or name[1].endswith(".nemo") or top in _OUR_FOLDERS or Path(top).exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(model))
     return _download(name[1], name[2])
 
@@ -84,9 +85,8 @@ def _download(repository: str, file: str | None) -> Path:
         wanted = [file or "*.nemo", "config.json"]
         folder = Path(snapshot_download(repository, allow_patterns=wanted))
     except Exception as error:  # the hub client passes on those of its HTTP library
-        cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{repository}: no such file, and the hub did not give it: {cause}"
+            f"{repository}: no such file, and the hub did not give it: {first_line(error)}"
         ) from None
     names = [str(path.relative_to(folder)) for path in folder.glob(file or "**/*.nemo")]
     return folder / _only_checkpoint(repository, names)

@@ -13,7 +13,7 @@ from nemo_ext.engine.encoder import StreamingEncoder
 from nemo_ext.engine.folder import is_tokenizer_of
 from nemo_ext.engine.spec import ModelSpec
 from nemo_ext.engine.weights import Weights
-from nemo_ext.errors import InputError, naming
+from nemo_ext.errors import InputError, first_line, naming
 
 
 def build_graphs(spec: ModelSpec, state: Mapping[str, Tensor]) -> nn.ModuleDict:
@@ -56,8 +56,7 @@ def fitting() -> Iterator[None]:
     except KeyError as error:
         raise InputError(f"not a FastConformer; it lacks {error}") from None
     except (IndexError, RuntimeError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"its weights do not fit its config ({cause})") from None
+        raise InputError(f"its weights do not fit its config ({first_line(error)})") from None
 
 
 class AccentGraph(nn.Module):

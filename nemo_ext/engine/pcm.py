@@ -1,6 +1,6 @@
 """Headerless mono audio, as live sources send it, to the model's samples."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import soxr
@@ -21,6 +21,8 @@ class PcmDecoder:
             raise InputError(
                 f"the sample rate must be from {MIN_RATE} to {MAX_RATE} Hz, not {rate}"
             )
+        if encoding not in get_args(Encoding):
+            raise InputError(f"the encoding must be s16le or f32le, not {encoding!r}")
         self._dtype = np.dtype("<i2" if encoding == "s16le" else "<f4")
         self._scale = np.float32(2**-15 if encoding == "s16le" else 1)
         self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None

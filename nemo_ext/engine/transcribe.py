@@ -14,7 +14,7 @@ from nemo_ext.engine.results import Segment, Transcript
 from nemo_ext.engine.spec import AnyDecoder
 from nemo_ext.engine.subtitles import subtitles
 from nemo_ext.errors import InputError
-from nemo_ext.files import atomic_path, json_line
+from nemo_ext.files import json_line, require_new, result_writer
 
 _STANDARD_INPUT = "-"
 _SUFFIXES = {"text": "txt", "json": "json", "events": "jsonl", "srt": "srt", "vtt": "vtt"}
@@ -62,8 +62,8 @@ def destinations(sources: Sequence[Source], output: str, folder: Path | None) ->
     [(commonest, count)] = Counter(paths).most_common(1)
     if count > 1:
         raise InputError(f"{count} of the files would be written to {commonest}")
-    if existing := [path for path in paths if path.exists()]:  # it may have been edited by hand
-        raise InputError(f"{existing[0]} exists; remove it, or choose another --output-dir")
+    for path in paths:
+        require_new(path)
     return list(paths)
 
 
@@ -83,16 +83,10 @@ class Transcriber:
             if not source.is_live and (place or not sys.stdout.isatty()):  # or the text shows it
                 source = replace(source, blocks=track(source.blocks, f"Seconds of {source.name}"))
             label = f"{source.name}\t" if len(sources) > 1 and not place else ""
-            # Always UTF-8. A file's name may not be, and its stray bytes are escaped.
-            pieces = (p.encode(errors="backslashreplace") for p in self._render(source, label))
             try:
-                if place:
-                    with atomic_path(place) as partial, partial.open("wb") as file:
-                        file.writelines(pieces)
-                else:
-                    for piece in pieces:
-                        sys.stdout.buffer.write(piece)
-                        sys.stdout.buffer.flush()
+                with result_writer(place) as write:
+                    for piece in self._render(source, label):
+                        write(piece)
             except AudioError as error:
                 log.error(describe(error))
                 has_succeeded = False

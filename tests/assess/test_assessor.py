@@ -1,10 +1,12 @@
 """The shipped model, on real voices that it was not trained on."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 
+from nemo_ext.accent.listener import Listener
 from nemo_ext.assess.assessor import SHIPPED, Assessor
 from nemo_ext.assess.expected import expect
 from nemo_ext.audio import load_audio
@@ -33,6 +35,15 @@ def taberu(shared_data):
 def test_the_shipped_model_is_small_and_holds_no_pickle():
     assert {path.name for path in SHIPPED.iterdir()} == {"README.md", "heads.json", "heads.onnx"}
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 15e6
+
+
+def test_heads_that_contradict_their_description_are_named(assessor, tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "heads")
+    description = json.loads((folder / "heads.json").read_bytes())
+    description["accent"]["trunk"]["n_layers"] -= 1
+    write(folder / "heads.json", json.dumps(description))
+    with pytest.raises(InputError, match=r"heads\.onnx does not run"):
+        Listener(folder).hear(np.zeros(8000, np.float32))
 
 
 @pytest.mark.parametrize(

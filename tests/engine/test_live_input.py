@@ -18,6 +18,7 @@ import soxr
 
 from nemo_ext.engine.live_input import standard_input
 from nemo_ext.engine.pcm import PcmDecoder
+from nemo_ext.errors import InputError
 from nemo_ext.scoring.cer import character_errors
 from tests.support import tone, write
 
@@ -171,3 +172,8 @@ def test_raw_bytes_may_be_cut_anywhere(rate, encoding):
     samples = np.concatenate([*blocks, decoder.decode(b"", is_last=True)])
     assert len(samples) == 16_000
     assert np.abs(samples - tone()[:, 0])[200:-200].max() < 1e-3
+
+
+def test_an_unknown_encoding_is_not_taken_for_floats():
+    with pytest.raises(InputError, match="s16le or f32le"):
+        PcmDecoder(16_000, "pcm_s16le")

@@ -140,6 +140,13 @@ def test_a_hub_name_stays_in_its_repository(name):
         locate(name)
 
 
+def test_a_run_that_is_not_there_is_not_sought_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(FileNotFoundError):
+        locate("exp/demo/model.nemo")
+
+
 def test_a_key_that_takes_years_to_hash_is_not_loaded():
     weights = io.BytesIO()
     with zipfile.ZipFile(weights, "w") as archive:
