@@ -147,17 +147,6 @@ def json_line(record: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False) + "\n"
 
 
-def read_json_lines(path: Path) -> Iterator[dict[str, Any]]:
-    opener = gzip.open if path.suffix == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as lines:
-            for line in lines:
-                if not line.isspace():
-                    yield json.loads(line)
-    except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}: not valid JSON lines ({error})") from None
-
-
 def write_document(path: Path, version: int, content: dict[str, Any]) -> None:
     """Write one of our JSON formats, with its version."""
     document = {"format_version": version, **content}

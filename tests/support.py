@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from nemo_ext.cli import app
 from nemo_ext.corpora.cuts import read_clips
 from nemo_ext.corpora.prepare import manifest_path, prepare
+from nemo_ext.tables import read_objects
 
 
 def tone(seconds=1.0, rate=16_000, hertz=220.0, channels=1):
@@ -75,3 +76,7 @@ def exact(model):
     from nemo_ext.engine.torch_network import TorchNetwork
 
     return Recognizer(*TorchNetwork.of_file(model, torch.device("cpu"), torch.float32))
+
+
+def read_json_lines(path):
+    return [row for _, row in read_objects(path)]

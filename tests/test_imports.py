@@ -19,6 +19,7 @@ PARTS = """
 BACKWARD = {
     ("corpora.btsj", "curation.align"),
     ("curation.selection", "scoring.cer"),
+    ("curation.teacher", "scoring.system"),
     ("curation.teacher", "scoring.systems"),
 }
 

@@ -1,12 +1,9 @@
 """Assessment beside Whisper-small's transcription of the same real clips, and the warm server."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from statistics import median
 
 import httpx
@@ -20,6 +17,7 @@ from nemo_ext.parallel import available_cores
 from nemo_ext.scoring.whisper_system import WhisperSystem
 from tools.bench_clips import sentences, words
 from tools.bench_result import Result
+from tools.bench_server import serving
 
 _PEER = "openai/whisper-small"
 _N_CLIPS, _SERVER_SECONDS = 8, 5.0
@@ -64,17 +62,7 @@ def _timed(work: Callable[[], object]) -> float:
 
 
 def _server_seconds(clip: Utterance) -> float:
-    command = [str(Path(sys.executable).with_name("kikitori")), "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr is not None
-            words = (word for line in server.stderr for word in line.split())
-            url = next(word for word in words if word.startswith("http://")).rstrip("/.,")
-
-            def ask() -> None:
-                files, data = {"file": clip.audio.path.read_bytes()}, {"text": clip.text}
-                httpx.post(f"{url}/v1/assess", files=files, data=data).raise_for_status()
-
-            return median(_timed(ask) for _ in range(5))
-        finally:
-            server.terminate()
+    files, data = {"file": clip.audio.path.read_bytes()}, {"text": clip.text}
+    with serving() as url:
+        ask = partial(httpx.post, f"{url}/v1/assess", files=files, data=data)
+        return median(_timed(lambda: ask().raise_for_status()) for _ in range(5))

@@ -9,7 +9,6 @@ import json
 import os
 import subprocess
 import sys
-import sysconfig
 import tarfile
 import time
 from collections.abc import Sequence
@@ -28,6 +27,7 @@ from nemo_ext.corpora import commonvoice
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.parallel import available_cores, batched
 from tools.bench_result import Result
+from tools.bench_server import KIKITORI
 
 COMMON_VOICE = Path(__file__).resolve().parents[2] / "shared" / "data" / "commonvoice"
 CLIPS_PER_TAR = 5000  # about as in ReazonSpeech
@@ -73,7 +73,7 @@ def run(
 
 def prepare_command(corpus: str, source: Path) -> list[str | Path]:
     """Still to be followed by the output folder."""
-    return [Path(sysconfig.get_path("scripts"), "kikitori"), "prepare", corpus, source]
+    return [KIKITORI, "prepare", corpus, source]
 
 
 def write_reazonspeech(folder: Path, flacs: Sequence[tuple[bytes, str]], n_rows: int) -> None:

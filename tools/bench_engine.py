@@ -32,6 +32,7 @@ from tools import bench_engine_sides as sides
 from tools.bench_data import COMMON_VOICE
 from tools.bench_engine_models import QUANTISATIONS, write_model, write_sherpa
 from tools.bench_result import Result
+from tools.bench_server import KIKITORI
 
 MODELS = Path("exp", "bench", "engine-models")
 SHERPA, NEMO = f"sherpa-onnx {version('sherpa-onnx')}", f"NeMo {version('nemo_toolkit')}"
@@ -190,7 +191,7 @@ def _starts(clip: Samples, sherpa: Path, threads: int, peer_name: str) -> list[R
     wav = MODELS / "clip.wav"
     soundfile.write(wav, clip, SAMPLE_RATE)
     command = (
-        Path(sys.executable).with_name("kikitori"),
+        KIKITORI,
         "transcribe",
         wav,
         "--device=cpu",

@@ -10,6 +10,7 @@ import numpy as np
 from nemo_ext.accent.alignment import MoraScores
 from nemo_ext.accent.listener import Listener
 from nemo_ext.accent.voicing import HOP, Voicing, track_voicing
+from nemo_ext.assess import MAX_SECONDS
 from nemo_ext.assess.expectation import Expectation
 from nemo_ext.assess.heard import Heard, hear_morae
 from nemo_ext.assess.judge import judge
@@ -17,7 +18,6 @@ from nemo_ext.assess.results import Assessment
 from nemo_ext.audio import SAMPLE_RATE, Samples, checked_samples, stream_audio
 from nemo_ext.errors import InputError
 
-MAX_SECONDS = 60
 SHIPPED = Path(__file__).with_name("model")
 
 _SILENT_RMS = 10 ** (-50 / 20)  # a clip with no voice that is quieter is silence, and not noise

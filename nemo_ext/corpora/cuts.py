@@ -13,7 +13,7 @@ from typing import Any
 from nemo_ext.audio import SAMPLE_RATE, AudioError, AudioFile, AudioInfo, Samples, load_audio
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.errors import InputError
-from nemo_ext.files import read_json_lines
+from nemo_ext.tables import read_objects
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +80,7 @@ def read_clips(manifest: Path) -> Iterator[Clip]:
 def read_cuts(manifest: Path) -> Iterator[tuple[Clip, dict[str, Any]]]:
     """Each clip with the JSON that it came from."""
     split = manifest.name.partition(".")[0]
-    for number, cut in enumerate(read_json_lines(manifest), 1):
+    for number, cut in read_objects(manifest):
         try:
             yield _from_cut(cut, split), cut
         except (AttributeError, KeyError, TypeError, ValueError):

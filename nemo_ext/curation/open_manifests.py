@@ -30,7 +30,6 @@ from nemo_ext.files import (
     fingerprint,
     json_line,
     locked,
-    read_json_lines,
     text_writer,
     tree_state,
     write_document,
@@ -38,6 +37,7 @@ from nemo_ext.files import (
 )
 from nemo_ext.settings import Dataset, Experiment
 from nemo_ext.sources.catalogue import source_of
+from nemo_ext.tables import read_objects
 
 OPEN_VERSION = 1
 INDEX = "manifests.json"
@@ -75,7 +75,7 @@ def write_corpus_manifests(name: str, prepared: Path, out: Path) -> None:
     rejected = {f"splits/{s}": summary["rejected"] for s, summary in report["splits"].items()}
     rows = (
         (report["corpus"], f"splits/{row['split']}", row)
-        for row in read_json_lines(prepared / prepare.REJECTED)
+        for _, row in read_objects(prepared / prepare.REJECTED)
     )
     _update(out, name, sets, rejected, rows, report["inputs"])
 
@@ -110,7 +110,7 @@ def write_experiment_manifests(experiment: Experiment, datasets: Datasets, out: 
     rows = (
         (sets[name].kind, name, row)
         for name, curated in chosen.items()
-        for row in read_json_lines(curated.folder / selection.REJECTED)
+        for _, row in read_objects(curated.folder / selection.REJECTED)
     )
     _update(out, experiment.name, sets, rejected, rows)
 

@@ -26,12 +26,12 @@ from nemo_ext.files import (
     atomic_path,
     json_line,
     read_document,
-    read_json_lines,
     require_space,
     text_writer,
     write_document,
 )
 from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.tables import read_objects
 from nemo_ext.text.normalize import normalize_for_training
 
 INDEX_VERSION = 1
@@ -127,7 +127,7 @@ def _read_shard(folder: Path, number: int) -> list[ShardClip]:
             span=tuple(cut["custom"]["tar_span"]),
             morae=cut["supervisions"][0]["custom"].get("morae"),
         )
-        for cut in read_json_lines(cuts)
+        for _, cut in read_objects(cuts)
     ]
 
 

@@ -27,13 +27,14 @@ from nemo_ext.files import (
     json_line,
     locked,
     read_document,
-    read_json_lines,
     try_lock,
     write_document,
     write_text,
 )
 from nemo_ext.parallel import available_cores, batched_by_length, one_ahead, ordered_map
-from nemo_ext.scoring.systems import System, identify, load_system
+from nemo_ext.scoring.system import System
+from nemo_ext.scoring.systems import identify, load_system
+from nemo_ext.tables import read_objects
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -79,7 +80,7 @@ class Teacher:
     def hypotheses(self, clips: Iterable[Clip]) -> Iterator[str]:
         """One for each of the clips that `transcribe` was run on, in order."""
         for path, _ in self._chunks(clips):
-            yield from (row["text"] for row in read_json_lines(path))
+            yield from (row["text"] for _, row in read_objects(path))
 
     def _chunks(self, all_clips: Iterable[Clip]) -> Iterator[tuple[Path, list[Clip]]]:
         """Cut where a clip's own hash says, so that one added or lost clip changes one chunk."""

@@ -12,8 +12,7 @@ from nemo_ext.curation.open_verify import LocalAudio, manifest_faults, read_inde
 from nemo_ext.errors import InputError
 from nemo_ext.files import read_document
 from nemo_ext.publishing.layout import MANIFESTS, RECORD, RECORD_VERSION
-from nemo_ext.sources.download import verify_download
-from nemo_ext.sources.receipts import RECEIPTS
+from nemo_ext.sources.receipts import RECEIPTS, verify_download
 
 _MAX_NAMED = 10
 

@@ -1,6 +1,8 @@
-"""What one server takes on. The command's help reads the defaults, so this imports nothing."""
+"""What one server takes on. The command's help reads the defaults, so this stays light."""
 
 from dataclasses import dataclass
+
+from nemo_ext.assess import MAX_SECONDS
 
 
 @dataclass(frozen=True)
@@ -10,7 +12,7 @@ class Limits:
     max_assessments: int = 16
     max_upload_mb: int = 100
     max_audio_seconds: float = 14_400
-    max_assess_seconds: float = 60  # known here, so that a refusal need not load the assessor
+    max_assess_seconds: float = MAX_SECONDS
     max_lag_seconds: float = 5
     idle_seconds: float = 30
     send_seconds: float = 10

@@ -16,13 +16,10 @@ from nemo_ext.sources.receipts import (
     Receipt,
     folder_sha256,
     read_receipts,
-    verify_download,
     write_receipts,
 )
 from nemo_ext.sources.transfer import Transfer, bytes_received, open_client
 from nemo_ext.sources.unpack import unpacked
-
-__all__ = ["download", "verify_download"]
 
 CONNECTIONS = 4
 

@@ -1,8 +1,7 @@
 import pytest
 
 from nemo_ext.errors import InputError
-from nemo_ext.files import read_json_lines
-from tests.support import recipe, write, write_tone
+from tests.support import read_json_lines, recipe, write, write_tone
 
 ROWS = [
     {

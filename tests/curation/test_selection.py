@@ -9,9 +9,8 @@ from nemo_ext.curation import shards as shards_module
 from nemo_ext.curation import teacher
 from nemo_ext.curation.selection import Rule
 from nemo_ext.errors import InputError
-from nemo_ext.files import read_json_lines
 from nemo_ext.training.order import BatchLimit, DataOrder, Position, Source
-from tests.support import write
+from tests.support import read_json_lines, write
 
 BANDS = (
     "+data.train.own.bands="

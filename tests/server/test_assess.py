@@ -8,7 +8,8 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from nemo_ext.assess.assessor import MAX_SECONDS, Assessor
+from nemo_ext.assess import MAX_SECONDS
+from nemo_ext.assess.assessor import Assessor
 from nemo_ext.assess.expected import expect
 from nemo_ext.errors import InputError
 from nemo_ext.server import assessments, examiner, listener

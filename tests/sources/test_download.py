@@ -15,7 +15,8 @@ from nemo_ext.corpora import CORPORA, reader
 from nemo_ext.errors import InputError
 from nemo_ext.files import write_document
 from nemo_ext.sources.catalogue import SOURCES, Download, File
-from nemo_ext.sources.download import CONNECTIONS, download, verify_download
+from nemo_ext.sources.download import CONNECTIONS, download
+from nemo_ext.sources.receipts import verify_download
 from nemo_ext.sources.transfer import bytes_received
 from tests.sources.mirror import archive
 

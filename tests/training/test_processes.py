@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from nemo_ext.files import json_line, read_json_lines, write_text
+from nemo_ext.files import json_line, write_text
 from nemo_ext.scoring.cer import total_errors
 from nemo_ext.training.accent_inputs import write_accent_inputs
-from tests.support import exact, recipe
+from tests.support import exact, read_json_lines, recipe
 
 ROOT = Path(__file__).parents[2]
 TIMEOUT_SECONDS = 240
