@@ -113,7 +113,8 @@ def _as_auxiliary(row: Row) -> Row:
 
 def _falls(before: Row, row: Row, is_accented: bool) -> Falls:
     """Empty unless `row` is an ending."""
-    if not (before.form.startswith(_STEM_FORMS) and _is_bound(row)):
+    is_stem = before.form.startswith(_STEM_FORMS) or before.surface + row.surface == "さそう"
+    if not (is_stem and _is_bound(row)):
         return ()
     if row.base in _VERB_MAKERS:
         return (row.n_morae - 1 if is_accented else None,)

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product, zip_longest
 
 from nemo_ext.assess.expectation import Expectation, Phrase, Reading
 from nemo_ext.assess.furigana import read_as
+from nemo_ext.assess.idioms import number_readings, respelt
 from nemo_ext.assess.phrasing import phrase, phrase_as_spoken
 from nemo_ext.assess.words import Word, analyse, other_readings, with_homophones
 from nemo_ext.errors import InputError
@@ -39,7 +40,10 @@ def expect(text: str | None, reading: str | None) -> Expectation | None:
         return _merge(_from_reading(text if _JAPANESE.search(text) else "", reading))
     if not text:
         return None
-    readings = _merge(_from_text(text)) if _JAPANESE.search(text) else ()
+    spellings = dict.fromkeys((text, respelt(text))) if _JAPANESE.search(text) else ()
+    # In turns, so that the limit on readings cuts off the rarest of each.
+    turns = zip_longest(*map(_from_text, spellings), fillvalue=())
+    readings = _merge(chain.from_iterable(turns))
     if not readings:
         raise InputError(f"the text {text!r} has no Japanese to read; write it in kana or kanji")
     return readings
@@ -95,6 +99,9 @@ def _from_text(text: str) -> Iterator[Reading]:
         if is_alone or word.rows[0].kind not in ("接尾", "非自立")
         if (others := other_readings(word, is_alone))
     }
+    for index, word in enumerate(words):
+        if others := number_readings(word):
+            choices[index] = others + choices.get(index, [])
     for changed in islice(_changes(words, choices), MAX_READINGS - 1):
         yield phrase(changed, is_alone)
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from typing import TYPE_CHECKING
 
 from nemo_ext.assess.conjugation import N_VARIANTS, conjugate
 from nemo_ext.assess.expectation import Phrase, Reading
+from nemo_ext.assess.idioms import idiomatic_accents
 from nemo_ext.assess.rows import Row
 from nemo_ext.assess.words import Word, apply_rules, other_accents
 from nemo_ext.text.morae import WRITTEN_MORA, can_bear_nucleus, split_morae
@@ -50,6 +51,7 @@ def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
     for n in range(max(map(len, choices), default=0)):
         chosen = [rows[n : n + 1] or word.rows for word, rows in zip(words, choices, strict=True)]
         texts.append([row for rows in chosen for row in rows])
+    texts += idiomatic_accents(words)
     # A light word may also be a phrase of its own, and keep its fall: ノ'ンダ ホ'オガ.
     if any(map(_may_stand_apart, texts[0][1:])):
         texts += [[_apart(row) for row in rows] for rows in texts]
@@ -102,9 +104,14 @@ def _apart(row: Row) -> Row:
 def _reading(passes: list[list[_Spoken]], unaccented: list[_Spoken], guesses: set[str]) -> Reading:
     """In the phrases of the first pass."""
     phrases: list[Phrase] = []
+    # Speakers differ on where 十三 or 二十五 falls, and on whether it is one phrase or two.
+    pairs = pairwise(word for spoken in passes[0] for word in spoken.words)
+    teens = {
+        id(w) for a, b in pairs if a["string"] == "十" and b["pos_group1"] == "数" for w in (a, b)
+    }
     for spoken in passes[0]:
         morae = split_morae("".join(spoken.written))
-        if any(word["string"] in guesses for word in spoken.words):
+        if any(word["string"] in guesses or id(word) in teens for word in spoken.words):
             phrases.append(Phrase(tuple(morae), ()))
             continue
         ways = [

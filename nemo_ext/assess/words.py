@@ -89,7 +89,8 @@ def with_homophones(words: list[Word]) -> list[list[Word]]:
             first = entries[0]
             row = Row(surface).said(first.pronunciation, first.accents[0], first.kana)
             ways.append([replace(_word([row]), homophones=entries), *words[size:]])
-    is_inflected = is_understood and len(words) > 1 and words[0].rows[0].part in INFLECTED
+    stem, *endings = (row for word in words for row in word.rows)
+    is_inflected = stem.part in INFLECTED and endings and endings[0].part in _FUNCTION_WORDS
     return [*ways, words] if is_inflected or not ways else ways
 
 

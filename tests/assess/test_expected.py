@@ -45,7 +45,7 @@ def test_nothing_is_expected_of_nothing():
         ("食べています", "タ'ベテイマス タ'ベテイマ'ス"),
         ("来た", "キ'タ キタ"),  # off the devoiced vowel
         ("ありがとうございます", "アリ'ガトオ ゴザイマ'ス ゴザイマス"),
-        ("１０分", "ジュ'ップン"),
+        ("１０分", "ジュ'ップン ジップン?"),
         ("ﾃﾚﾋﾞ\u200b。", "テ'レビ"),
         ("ピョロメキャン", "ピョロメキャン?"),
     ],
@@ -78,6 +78,28 @@ PARADIGMS = """
 def test_endings_have_their_standard_accents(case):
     text, standard = case.split()
     assert accepted(text) == set(standard.split(","))
+
+
+IDIOMS = """
+しています シテイマ'ス; しない シナイ; いってきます イッテキマ'ス; よさそう ヨサソ'オ
+誰も ダレモ; どこにも ドコニモ; 誰でも ダレデ'モ; おやすみなさい オヤスミナサ'イ
+優しい人です ヒト'デス; 机の下に シタ'ニ; お仕事 オシ'ゴト; 読み方を ヨミカ'タオ; 何回 ナ'ンカイ
+五分です ゴ'フンデス; 十分 ジュ'ップン; 10分 ジップン?; 8本 ハチホン?; 7 シチ?; 20歳 ハ'タチ
+十三日 ジュウサンニチ?; 千円 センエン
+"""
+
+
+@pytest.mark.parametrize("case", IDIOMS.strip().replace("\n", "; ").split("; "))
+def test_everyday_phrases_are_accepted(case):
+    text, standard = case.split()
+    assert standard in accepted(text)
+
+
+def test_an_idiom_does_not_spread():
+    assert accepted("お金") == {"オカネ"}
+    assert accepted("お名前") == {"オナマエ"}
+    assert accepted("どこが") == {"ド'コガ"}
+    assert accepted("人が") == {"ヒトガ"}
 
 
 def test_a_light_word_may_keep_its_fall_and_no_may_remove_one():
