@@ -8,14 +8,15 @@ import unicodedata
 import zlib
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from nemo_ext.console import log
 from nemo_ext.errors import InputError
-from nemo_ext.workbooks import MAX_ROWS_ABOVE_HEADER, choose_header, open_table
+from nemo_ext.workbooks import MAX_ROWS_ABOVE_HEADER, UNNAMED, choose_header, open_table
 
 SEPARATORS = "\t,;|"
 MAX_LINE_CHARACTERS = 4_000_000  # a Lhotse cut can hold the supervisions of many hours
@@ -105,8 +106,7 @@ def read_table(
     header = _Header(path, required, aliases or {})
     if path.suffix.lower() == ".xlsx":
         with open_table(path, header.columns, header.expected) as (columns, rows):
-            # No separator can have split a cell, so what lies beyond the table is a side note.
-            yield from _rows(columns, ((number, cells[: len(columns)]) for number, cells in rows))
+            yield from _without_side_notes(path, _rows(columns, rows))
         return
     numbered = enumerate(read_lines(path, encoding, advice), 1)
     separator, columns, lines = _find_header(header, numbered)
@@ -156,6 +156,16 @@ def _find_header(header: _Header, lines: _Lines) -> tuple[str, list[str], _Lines
     raise MissingHeaderError(f"{header.path}: expected {header.expected}; {found}")
 
 
+def _without_side_notes(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+    """In a workbook no separator can have split a cell, so a surplus one spoils nothing."""
+    has_warned = False
+    for row in rows:
+        if row.surplus and not has_warned:
+            log.warning(f"{path}, line {row.line}: ignoring the cells that have no heading")
+            has_warned = True
+        yield replace(row, surplus=False)
+
+
 def _rows(columns: list[str], records: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
     for number, cells in records:
         if any(cells):
@@ -198,6 +208,6 @@ def _distinct(names: Iterable[str]) -> list[str]:
     columns: dict[str, None] = {}
     for number, name in enumerate(names, 1):
         while not name or name in columns:
-            name = f"{name} (column {number})".lstrip()
+            name = f"{name} {UNNAMED}{number})".lstrip()
         columns[name] = None
     return list(columns)

@@ -14,6 +14,7 @@ from nemo_ext.errors import InputError
 Rows = Iterator[tuple[int, list[str]]]  # each with its number, as Excel shows it
 
 MAX_ROWS_ABOVE_HEADER = 30
+UNNAMED = "(column "  # begins the name of a column that has none
 
 _Place = TypeVar("_Place")
 _DAY_ZERO = date(1899, 12, 30)
@@ -45,7 +46,11 @@ def choose_header(
 ) -> tuple[list[str], _Place] | None:
     """The first, unless it is a lone word above a wider one: a title such as 録音."""
     first = next(candidates, None)
-    wide = (found for found in chain([first], candidates) if found and len(found[0]) > 1)
+    wide = (
+        found
+        for found in chain([first], candidates)
+        if found and sum(not name.startswith(UNNAMED) for name in found[0] if name) > 1
+    )
     return next(wide, first)
 
 
@@ -103,8 +108,8 @@ def _shown(cell: Any) -> str:
     """Excel turns a typed 007, 50%, 4月1日 or 0:05 into a number. It is given back as typed."""
     if (value := cell.value) is None or isinstance(value, str):
         return (value or "").strip()
-    form = _DATE_FORMATS.get(cell.style_array.numFmtId, cell.number_format)
-    if "月" in form and not isinstance(value, time | timedelta):
+    form = _DATE_FORMATS.get(form_id := cell.style_array.numFmtId, cell.number_format)
+    if "月" in form and (isinstance(value, date) or form_id in _DATE_FORMATS):
         day = value if isinstance(value, date) else _DAY_ZERO + timedelta(value)
         parts = {"年": day.year, "月": day.month, "日": day.day}
         return "".join(f"{number}{unit}" for unit, number in parts.items() if unit in form)

@@ -156,6 +156,7 @@ def sheet_rows(folder, lines, **formats):
     [
         (7, "000", "007"),
         (7, "General", "7"),
+        (4, '0"月"', "4"),
         (0.5, "0%", "50%"),
         (date(2027, 4, 1), 'm"月"d"日"', "4月1日"),
     ],
@@ -170,6 +171,13 @@ def test_a_title_that_names_a_column_is_no_header_and_a_side_note_no_fault(tmp_p
     assert (row.line, row.cells, row.surplus) == (3, {"path": "a.wav", "text": "雨"}, False)
     listed = write(tmp_path / "a.csv", "録音\npath,text\na.wav,雨\n")
     assert list(read_table(listed, ["path"], aliases={"録音": "path"})) == [row]
+
+
+def test_a_title_is_passed_over_in_any_column_and_a_side_note_is_named(tmp_path, caplog):
+    lines = [[None, "録音"], [None, "path", "text"], [None, "a.wav", "雨", "late"]]
+    [row] = sheet_rows(tmp_path, lines)
+    assert row.cells["text"] == "雨"
+    assert "line 3: ignoring the cells that have no heading" in caplog.text
 
 
 def test_empty_cells_count_against_a_workbooks_limit(tmp_path, monkeypatch):
