@@ -12,6 +12,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import soxr
 
 from nemo_ext.audio import SAMPLE_RATE, Samples, load_audio
 from nemo_ext.corpora.utterance import Utterance
@@ -20,6 +21,7 @@ from tools.bench_clips import UNIDIC, sentences
 CLIP_SECONDS = 3
 
 _CHARACTERS_PER_SECOND = 5
+_PHONE_RATE = 44_100
 _SPLITS = ("dev", "test", *["train"] * 8)
 
 
@@ -48,9 +50,10 @@ def text(seconds: float, seed: int = 0) -> str:
 
 def write_m4a(path: Path, samples: Samples) -> Path:
     with av.open(path, "w") as container:
-        stream = container.add_stream("aac", 44_100, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-        frame.sample_rate = SAMPLE_RATE
+        stream = container.add_stream("aac", _PHONE_RATE, layout="mono")
+        resampled = soxr.resample(samples, SAMPLE_RATE, _PHONE_RATE)
+        frame = av.AudioFrame.from_ndarray(resampled[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = _PHONE_RATE, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
 

@@ -53,7 +53,7 @@ def recipe(scale: int) -> Rows:
     yield "`prepare folder`", size, _command("prepare", "folder", folder, "from-folder")
     own = ["own", f"data.corpora.own.source={folder}", f"parent.model={DEMO / 'model.nemo'}"]
     own += ["parent.tokenizer=new", "logger=local", "trainer.loader.batch_seconds=30"]
-    own += [f"trainer.max_steps={50 * scale}"]
+    own += [f"trainer.max_steps={50 * scale}", "tokenizer.max_piece_length=4"]
     for stage, amount in (
         ("manifests", size),
         ("curate", size),
