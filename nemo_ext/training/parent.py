@@ -98,6 +98,9 @@ class ParentModel:
         config, ours = OmegaConf.create(self.config), OmegaConf.create(wanted)
         for key in _TRAINING_KEYS:
             OmegaConf.update(config, key, OmegaConf.select(ours, key), merge=False)
+        # Masks suit a number of mel bins: the default's would blank most of a small model's input.
+        if wanted["spec_augment"] == default_model()["spec_augment"]:
+            config.spec_augment = self.config.get("spec_augment") or config.spec_augment
         config.aux_ctc.decoder.num_classes = -1  # for NeMo to fill in from the tokenizer
         container: Any = OmegaConf.to_container(config)
         return container

@@ -47,9 +47,14 @@ class Supervisor(Callback):
     def on_train_start(self, trainer: Trainer, task: Task) -> None:  # type: ignore[override]
         # In place of Lightning's handler, which exits as if all were well and saves nothing.
         signal.signal(signal.SIGTERM, self._ask_to_stop)
+        step, experiment = trainer.global_step, self._plan.experiment
+        # What fine-tuning has to beat. New heads or pieces would say nothing of the parent.
+        is_parent = self._plan.parent and experiment.parent.tokenizer == "keep" and not step
+        before = validate(task, self._plan) if is_parent and not experiment.accent else None
         if not trainer.is_global_zero:
             return
-        step = trainer.global_step
+        if before:
+            log.info(f"The parent: validation {_summary(task, before)}")
         self._run.rewind_metrics(step)
         log.info(
             f"{f'Resuming at step {step}' if step else 'Training'} "
@@ -127,8 +132,11 @@ class Supervisor(Callback):
             if trainer.is_global_zero:
                 if is_best:  # saved here, so that the file holds the very weights that were scored
                     hybrid.save_model(task.model, self._run.model)
-                rates = [(m, metrics[f"val_{m}"]) for m in task.measures if f"val_{m}" in metrics]
-                summary = ", ".join(f"{_NAMES[measure]} {rate:.1%}" for measure, rate in rates)
                 saved = f"; saved {self._run.model}" if is_best else ""
-                log.info(f"Step {step}: validation {summary}{saved}")
+                log.info(f"Step {step}: validation {_summary(task, metrics)}{saved}")
         return metrics
+
+
+def _summary(task: Task, metrics: dict[str, float]) -> str:
+    rates = [(m, metrics[f"val_{m}"]) for m in task.measures if f"val_{m}" in metrics]
+    return ", ".join(f"{_NAMES[measure]} {rate:.1%}" for measure, rate in rates)

@@ -4,11 +4,13 @@ import pytest
 import torch
 from omegaconf import OmegaConf, open_dict
 
+from nemo_ext.config import default_model
 from nemo_ext.engine.checkpoint import read_checkpoint
 from nemo_ext.errors import InputError
 from nemo_ext.models import hybrid
 from nemo_ext.text.vocabulary import Vocabulary
 from nemo_ext.training.assembly import build_task
+from nemo_ext.training.parent import ParentModel
 from tests.support import exact
 
 GENTLE = ("model.encoder.n_layers=2", "optim.lr=1e-6", "optim.min_lr=0", "trainer.max_steps=1")
@@ -20,13 +22,23 @@ def child(toy, fitted):
     return lambda *overrides: toy(*GENTLE, f"parent.model={fitted.run.model}", *overrides)
 
 
-def test_fine_tuning_starts_from_the_parent_and_records_it(child, fitted):
+def test_fine_tuning_starts_from_the_parent_and_records_it(child, fitted, caplog):
     recipe = child("model.joint.jointnet.dropout=0.1")  # which renames the joint's output layer
     recipe.train()
+    best = fitted.run.read_record()["best"]["val_cer_rnnt"]
+    assert f"The parent: validation RNNT CER {best:.1%}" in caplog.text
     assert recipe.run.read_record()["best"]["val_cer_rnnt"] < 0.05
     parent, own = read_checkpoint(recipe.run.model).config["kikitori_lineage"]["runs"]
     assert parent["corpora"] == own["corpora"] == ["synthetic"]
     assert parent["sha256"] == recipe.datasets.checksum(fitted.run.model)
+
+
+def test_the_parents_masks_are_kept_unless_the_experiment_changes_them(fitted):
+    parent, wanted = ParentModel.open(str(fitted.run.model)), default_model()
+    assert parent.config["spec_augment"] != wanted["spec_augment"]
+    assert parent.model_config(wanted)["spec_augment"] == parent.config["spec_augment"]
+    wanted["spec_augment"]["time_masks"] = 3
+    assert parent.model_config(wanted)["spec_augment"] == wanted["spec_augment"]
 
 
 def test_a_stock_checkpoint_keeps_its_architecture(toy, fitted, fitted_clips, tmp_path):
