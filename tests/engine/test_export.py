@@ -101,7 +101,10 @@ def scramble(path):
         (lambda f: edit(f, files=[]), "model.json: damaged"),
         (lambda f: edit(f, graphs=["encoder"]), "model.json: damaged"),
         (lambda f: edit(f, graphs=[*described(f)["graphs"], "../mine"]), "model.json: damaged"),
-        (lambda f: edit(f, spec=described(f)["spec"] | {"width": 10**9}), "width is 1000000000"),
+        (
+            lambda f: edit(f, spec=described(f)["spec"] | {"width": 10**9}),
+            "width must be from 1 to 2048",
+        ),
         (lambda f: edit(f, spec=described(f)["spec"] | {"conv_kernel": 3}), "does not run"),
         (lambda f: write(f / "model.json", "[" * 10**5), "not valid JSON"),
         (lambda f: (f / "ctc.data").symlink_to((f / "ctc.data").rename(f.parent / "x")), "escapes"),

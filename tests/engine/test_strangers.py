@@ -117,9 +117,9 @@ def test_a_link_is_not_followed(parts, tmp_path):
 @pytest.mark.parametrize(
     ("key", "value", "cause"),
     [
-        ("encoder.d_model", 10**8, "width is 100000000"),
-        ("encoder.att_context_size", [10**8, 0], "left is 100000000"),
-        ("preprocessor.window_stride", 0, "hop is 0"),
+        ("encoder.d_model", 10**8, "width must be from 1 to 2048, not 100000000"),
+        ("encoder.att_context_size", [10**8, 0], "left must be from 1 to 1024, not 100000000"),
+        ("preprocessor.window_stride", 0, "hop must be from 80 to 640, not 0"),
         ("encoder", 3, "config is damaged"),
         ("encoder.n_heads", 1, "weights do not fit"),
         ("encoder.n_layers", 1, "more than the 1 layers"),
