@@ -10,7 +10,7 @@ from nemo_ext.console import command
 from nemo_ext.errors import InputError
 from nemo_ext.files import write_text
 
-NAMES = ("train", "data", "fusion", "engine", "assess")
+NAMES = ("train", "data", "fusion", "engine", "cuda", "assess")
 FOLDER = Path("exp", "bench")
 
 

@@ -1,28 +1,49 @@
 """One untrained 123.5M model, in the forms that we and sherpa-onnx run. Kept between runs."""
 
+import random
+import shutil
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from nemo_ext.audio import SAMPLE_RATE, Samples
+from nemo_ext.audio import SAMPLE_RATE, Samples, load_audio
 from nemo_ext.config import default_model
+from nemo_ext.corpora import commonvoice
+from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.curation.tokenizer import write_stand_in
 from nemo_ext.engine.spec import Context
 from nemo_ext.files import atomic_folder, write_text
 from nemo_ext.models import hybrid
 from nemo_ext.models.initialize import calibrate
 from nemo_ext.models.pretrained import restore
+from tools.bench_data import COMMON_VOICE
 
+MODELS = Path("exp", "bench", "engine-models")
+N_CLIPS = 24
 TOKENS_PER_SECOND = 4.5
 _PREDICTOR_SHARE = 0.25
 # Operators that become int8. Which is quicker depends on the CPU.
 QUANTISATIONS = {"int8 MatMul": ["MatMul", "LSTM"], "all int8": None}
+
+
+def real_clips(n_clips: int) -> list[Samples]:
+    rows = commonvoice.read(COMMON_VOICE)
+    dev = [row for row in rows if isinstance(row, Utterance) and row.split == "dev"]
+    return [load_audio(row.audio) for row in random.Random(0).sample(dev, n_clips)]
+
+
+def kept_model() -> Path:
+    if not (path := MODELS / "model.nemo").exists():
+        shutil.rmtree(MODELS, ignore_errors=True)  # the other forms are made from it
+        write_model(path, np.concatenate(real_clips(N_CLIPS))[: 60 * SAMPLE_RATE])
+    return path
 
 
 def write_model(path: Path, speech: Samples) -> None:
