@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from omegaconf import OmegaConf
 
 from nemo_ext.console import log
 from nemo_ext.engine.device import device_name
@@ -48,7 +49,6 @@ def run() -> list[Result]:
 
 def _stock(path: Path, has_graphs: bool) -> hybrid.HybridModel:
     model = sides.in_bfloat16(restore(path, torch.device("cuda")))
-    decoding = model.cfg.decoding
-    decoding.greedy.use_cuda_graph_decoder = has_graphs
-    model.change_decoding_strategy(decoding, verbose=False)
+    decoding = {"strategy": "greedy_batch", "greedy": {"use_cuda_graph_decoder": has_graphs}}
+    model.change_decoding_strategy(OmegaConf.create(decoding), verbose=False)
     return model
