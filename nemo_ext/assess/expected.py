@@ -10,6 +10,7 @@ from nemo_ext.assess.expectation import Expectation, Phrase, Reading
 from nemo_ext.assess.furigana import read_as
 from nemo_ext.assess.idioms import number_readings, respelt
 from nemo_ext.assess.phrasing import phrase, phrase_as_spoken
+from nemo_ext.assess.stems import with_other_stems
 from nemo_ext.assess.words import Word, analyse, other_readings, with_homophones
 from nemo_ext.errors import InputError
 from nemo_ext.text.morae import NUCLEUS, lengthen_vowels, nuclei
@@ -82,9 +83,12 @@ def _either(one: Phrase, other: Phrase) -> Phrase:
 
 def _from_text(text: str) -> Iterator[Reading]:
     words, spoken = analyse(text.strip(_EDGES))
+    restemmed = (phrase(way, False) for way in islice(with_other_stems(words), MAX_READINGS // 2))
     if (ways := with_homophones(words)) != [words]:
         yield from (phrase(way, len(way) == 1) for way in ways)
+        yield from restemmed
         return
+    yield from restemmed
     is_alone = len(words) == 1
     first, plain = phrase(words, is_alone), phrase_as_spoken(spoken)
     if _morae(plain) != _morae(first):  # it reworked the words themselves, as around 々
@@ -149,7 +153,8 @@ def _respell(reading: Reading, morae: list[str]) -> Reading:
 def _furigana(text: str, kana: str, typed: Reading) -> Iterator[Reading]:
     unchecked = tuple(Phrase(tuple(lengthen_vowels(list(part.morae))), ()) for part in typed)
     words, _ = analyse((text or _PHRASE_BREAK.sub("、", _tidy(kana))).strip(_EDGES))
-    found = [spelt for way in with_homophones(words) if (spelt := _read_as(way, typed))]
+    ways = [*with_homophones(words), *islice(with_other_stems(words), MAX_READINGS)]
+    found = [spelt for way in ways if (spelt := _read_as(way, typed))]
     yield from found or [unchecked]
     # Bare kana that were not understood do not show which は is a particle.
     if found and not text and not all(part.accents for part in found[0]):

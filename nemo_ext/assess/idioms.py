@@ -10,12 +10,13 @@ _QUESTION_WORDS = ("誰", "だれ", "どこ", "何", "なに", "なん", "いつ
 _ANY = re.compile("(?:に|へ|と|で|から)?も")
 _FALL_WHEN_MODIFIED = ("ヒト", "シタ", "ウエ", "ヒ")  # 人, 下, 上 and 日
 _FALL_AFTER_O = ("仕事", "電話", "手紙", "肉", "野菜", "料理", "時間", "食事", "写真", "荷物")
+_AFTER_O = dict.fromkeys(_FALL_AFTER_O, 1) | {"弁当": 0}
 _ACCENTS = {"何回": 1, "何度": 1, "何歳": 1, "何才": 1, "他": 0}
 _NUMERALS = "一二三四五六七八九"
 _COUNTED = re.compile(
     f"(?<![{_NUMERALS}十百千])([{_NUMERALS}]?十)?([{_NUMERALS}])?(分|(?<=十.)日)(?!の[{_NUMERALS}])"
 )
-_RESPELLINGS = {"20歳": "二十歳", "20才": "二十歳", "お米": "おこめ"}
+_RESPELLINGS = {"20歳": "二十歳", "20才": "二十歳", "お米": "おこめ", "おかげさま": "お陰様"}
 _NUMBER_SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in (
@@ -79,8 +80,8 @@ def _rows(before: Word | None, word: Word) -> Sequence[Row]:
         return [Row(word.surface).said(word.pronunciation, _ACCENTS.get(word.surface, 0))]
     if others:
         return word.rows
-    if before and before.surface == "お" and row.surface in _FALL_AFTER_O:
-        return [_with_fall(row, 1)]
+    if before and before.surface == "お" and row.surface in _AFTER_O:
+        return [_with_fall(row, _AFTER_O[row.surface])]
     if before and row.part == "名詞" and word.pronunciation in _FALL_WHEN_MODIFIED:
         return [_with_fall(row, row.n_morae)]
     is_greeting = row.part == "感動詞" and row.surface.endswith(("なさい", "しゃい"))

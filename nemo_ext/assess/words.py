@@ -59,7 +59,7 @@ def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
         for n, word in enumerate(spoken[at : at + size], start):
             if word["mora_size"] and (word["is_reading_rewritten"] or word["string"] in unknown):
                 rows[n] = rows[n].said(word["pron"], rows[n].nucleus, word["read"])
-    words = [_word(group, group[0].surface in unknown) for group in _groups(rows)]
+    words = [word_of(group, group[0].surface in unknown) for group in _groups(rows)]
     scraps = _scraps(words)
     return [replace(w, is_guess=True) if n in scraps else w for n, w in enumerate(words)], spoken
 
@@ -88,7 +88,7 @@ def with_homophones(words: list[Word]) -> list[list[Word]]:
         if entries and (size == len(words) or not is_understood or words[0].rows[0].part == "名詞"):
             first = entries[0]
             row = Row(surface).said(first.pronunciation, first.accents[0], first.kana)
-            ways.append([replace(_word([row]), homophones=entries), *words[size:]])
+            ways.append([replace(word_of([row]), homophones=entries), *words[size:]])
     stem, *endings = (row for word in words for row in word.rows)
     is_inflected = stem.part in INFLECTED and endings and endings[0].part in _FUNCTION_WORDS
     return [*ways, words] if is_inflected or not ways else ways
@@ -122,20 +122,20 @@ def _is_bare(row: Row) -> bool:
 
 
 def guessed(word: Word, pronunciation: str) -> Word:
-    return _word((_as_one_row(word).said(pronunciation, 0),), is_guess=True)
+    return word_of((_as_one_row(word).said(pronunciation, 0),), is_guess=True)
 
 
 def other_readings(word: Word, is_alone: bool, with_rare: bool = False) -> list[Word]:
     """The word as it may also be read, the commonest first."""
     entries = _entries(word, is_alone)
     if not with_rare:
-        entries = _common([e for e in entries if _stands_alone(e)], _READING_MARGIN)
+        entries = common_entries([e for e in entries if _stands_alone(e)])
         entries = [e for e in entries if not e.is_name or _is_name(word)]
     others: dict[str, Word] = {}
     for entry in sorted(entries, key=lambda entry: (not entry.accents, entry.is_name)):
         if not _is_read_as(word, entry):
             rows = _rows(word, entry)
-            other = _word(rows[:1]) if rows else guessed(word, entry.pronunciation)
+            other = word_of(rows[:1]) if rows else guessed(word, entry.pronunciation)
             others.setdefault(entry.pronunciation, replace(other, kana=entry.kana))
     return list(others.values())
 
@@ -145,11 +145,13 @@ def other_accents(word: Word, is_alone: bool) -> list[Row]:
     entries = [e for e in _entries(word, is_alone) if e.accents and _is_read_as(word, e)]
     # A name has an accent of its own, which is a fault in the common word.
     entries = [e for e in entries if not e.is_name] or entries
-    rows = (row for entry in _common(entries, _HOMOPHONE_MARGIN) for row in _rows(word, entry))
+    rows = (
+        row for entry in common_entries(entries, _HOMOPHONE_MARGIN) for row in _rows(word, entry)
+    )
     return list(dict.fromkeys(row.said(word.pronunciation, row.nucleus) for row in rows))
 
 
-def _word(rows: Sequence[Row], is_guess: bool = False) -> Word:
+def word_of(rows: Sequence[Row], is_guess: bool = False) -> Word:
     parts = [(row.kana, row.pronunciation) for row in rows]
     if len(rows) > 1:  # numbers change their sounds
         parts = [(word["read"], word["pron"]) for word in apply_rules(rows)]
@@ -196,7 +198,7 @@ def _stands_alone(entry: Entry) -> bool:
     return bool(entry.accents) and not entry.is_voiced
 
 
-def _common(entries: Sequence[Entry], margin: int) -> list[Entry]:
+def common_entries(entries: Sequence[Entry], margin: int = _READING_MARGIN) -> list[Entry]:
     return [entry for entry in entries if entry.cost <= max(entries[0].cost, _COMMON) + margin]
 
 
@@ -229,11 +231,11 @@ def _rows(word: Word, entry: Entry) -> list[Row]:
     return [
         row.said(entry.pronunciation, inflected, entry.kana)
         for accent in entry.accents
-        for inflected in _inflect(entry, accent)
+        for inflected in inflect(entry, accent)
     ]
 
 
-def _inflect(entry: Entry, accent: int) -> tuple[int, ...]:
+def inflect(entry: Entry, accent: int) -> tuple[int, ...]:
     """The accents of an inflected form, from one of its uninflected form."""
     if entry.part not in INFLECTED or "終止" in entry.form:
         return (accent,)

@@ -85,7 +85,9 @@ IDIOMS = """
 誰も ダレモ; どこにも ドコニモ; 誰でも ダレデ'モ; おやすみなさい オヤスミナサ'イ
 優しい人です ヒト'デス; 机の下に シタ'ニ; お仕事 オシ'ゴト; 読み方を ヨミカ'タオ; 何回 ナ'ンカイ
 五分です ゴ'フンデス; 十分 ジュ'ップン; 10分 ジップン?; 8本 ハチホン?; 7 シチ?; 20歳 ハ'タチ
-十三日 ジュウサンニチ?; 千円 センエン
+十三日 ジュウサンニチ?; 千円 センエン; お弁当 オベントオ; おかげさまで オカゲサマデ
+しよう シヨ'オ; みたい ミタ'イ; きない キナイ; きた キ'タ; 重そうだ オモソオダ
+これは重そうな荷物です オモソオナ
 """
 
 
@@ -100,6 +102,12 @@ def test_an_idiom_does_not_spread():
     assert accepted("お名前") == {"オナマエ"}
     assert accepted("どこが") == {"ド'コガ"}
     assert accepted("人が") == {"ヒトガ"}
+
+
+def test_a_noun_that_begins_like_a_verb_is_not_read_as_one():
+    assert accepted("したがき") == {"シタガキ"}
+    assert accepted("きてき") == {"キテキ"}
+    assert "キ'タ" not in accepted("北")
 
 
 def test_a_light_word_may_keep_its_fall_and_no_may_remove_one():
@@ -142,6 +150,7 @@ def test_impossible_accents_are_mended(said, accent, nuclei):
         ("母は学校へ行こう", "ははは がっこうへ いこう", "ハ'ハワ ガッコオエ イコ'オ"),
         ("山は緑だ", "やまはりゅうだ", "ヤマ'ワ リュウダ?"),
         ("ありがとう", "ありがと", "アリガト?"),
+        (None, "みたい", "ミ'タイ ミタ'イ"),
         ("rain", "あめ", "ア'メ アメ"),
     ],
 )

@@ -1,0 +1,58 @@
+"""Verb and adjective stems that Open JTalk takes for nouns: 重そう as ジュウソウ, きた as 北 alone.
+
+The ending is parsed again after a stem that Open JTalk cannot mistake, and UniDic's stem then
+takes that one's place.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from nemo_ext.assess.unidic import Entry, look_up
+from nemo_ext.assess.words import Word, analyse, common_entries, inflect, word_of
+
+_MODEL_VERB, _MODEL_ADJECTIVE = "食べ", "甘"
+_VERB_IN_KANA = re.compile(
+    "([ぁ-ゖ]{1,4}?)(?:[なた](?:い|かった)(?:です)?|たくない|よう|そう|た|て)"
+)
+_LOOKING = re.compile("([㐀-鿿])そう")
+
+
+def with_other_stems(words: Sequence[Word]) -> Iterator[list[Word]]:
+    """The words, with one such stem in each."""
+    surfaces = [word.surface for word in words]
+    for index, word in enumerate(words):
+        rest = "".join(surfaces[index:])
+        if word.rows[0].part != "形容詞" and (found := _LOOKING.match(rest)):
+            stems = [e for e in look_up(found[1]) if e.part == "形容詞" and "語幹" in e.form]
+            for parsed in _parsed_like(_MODEL_ADJECTIVE, found[1], rest, stems):
+                yield [*words[:index], *parsed]
+    if (found := _VERB_IN_KANA.fullmatch("".join(surfaces))) and words[0].rows[0].part != "動詞":
+        stems = list(filter(_takes_any_ending, look_up(found[1])))
+        yield from _parsed_like(_MODEL_VERB, found[1], found[0], stems)
+
+
+def _takes_any_ending(entry: Entry) -> bool:
+    is_regular = any(kind in entry.conjugation for kind in ("一段", "サ行変格", "カ行変格"))
+    return entry.part == "動詞" and is_regular and entry.form == "連用形-一般"
+
+
+def _parsed_like(model: str, stem: str, text: str, entries: list[Entry]) -> Iterator[list[Word]]:
+    """`text` begins with `stem`, which is any of `entries`."""
+    if not (entries := [entry for entry in entries if not entry.is_voiced]):
+        return
+    first, *later = analyse(model + text.removeprefix(stem))[0]
+    row, *endings = first.rows
+    later = [*map(word_of, zip(endings)), *later]
+    if not (row.base.startswith(model) and row.part == entries[0].part):
+        return
+    # Open JTalk leaves the よ of よう with the stem.
+    tail = row.surface.removeprefix(model)
+    sound = row.pronunciation[len(row.pronunciation) - len(tail) :]
+    ways = (
+        row._replace(surface=stem + tail).said(entry.pronunciation + sound, inflected)
+        for entry in common_entries(entries)
+        for accent in entry.accents
+        for inflected in inflect(entry, accent)
+    )
+    for said in dict.fromkeys(ways):
+        yield [word_of([said]), *later]
