@@ -17,7 +17,7 @@ from lightning.pytorch.strategies import DDPStrategy
 from nemo_ext import settings
 from nemo_ext.console import log
 from nemo_ext.curation.tokenizer import write_stand_in
-from nemo_ext.engine.device import choose_device, has_fast_bf16
+from nemo_ext.engine.device import choose_device, device_name, has_fast_bf16
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, check_version, require_space
 from nemo_ext.parallel import is_first_process
@@ -118,6 +118,8 @@ def _build_trainer(config: settings.Trainer, folder: Path, callbacks: list[Callb
         raise InputError(
             f"trainer.devices={config.devices}, but {torch.cuda.device_count()} GPUs are visible"
         )
+    if config.precision == "bf16-mixed" and not has_fast_bf16(device):
+        raise InputError(f"{device_name(device)} has no bf16; set trainer.precision=auto")
     has_bf16 = device.type == "cuda" and has_fast_bf16(device)
     automatic: Literal["bf16-mixed", "32-true"] = "bf16-mixed" if has_bf16 else "32-true"
     # Never Lightning's Slurm mode, which would take over requeueing and write its own checkpoints.

@@ -88,3 +88,9 @@ def test_a_resumed_run_keeps_the_batches_that_it_began_with(toy, monkeypatch):
     monkeypatch.setattr(memory, "_MAX_CPU_SECONDS", 99)
     recipe.train()
     assert recipe.run.read_record()["batch_limit"]["seconds"] == 60
+
+
+def test_bf16_is_refused_on_a_device_without_it(toy, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    with pytest.raises(InputError, match=r"has no bf16; set trainer.precision=auto"):
+        toy("trainer.precision=bf16-mixed").train()
