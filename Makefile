@@ -6,7 +6,7 @@ NODE_RANK ?= 0
 MASTER ?= 127.0.0.1:29500
 ARGS ?=
 ONLY ?=
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 
 BIN := .venv/bin
 INSTALLED := .venv/.installed
@@ -32,9 +32,10 @@ help: ## List the targets
 
 install: $(INSTALLED) ## Create .venv with the locked versions
 
-$(INSTALLED): pyproject.toml requirements.lock
+# NeMo imports a pure-Python logger whose package claims to need a Python older than 3.14.
+$(INSTALLED): pyproject.toml requirements.lock .python-version
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint requirements.lock --editable ".[dev]"
+	$(BIN)/pip install --ignore-requires-python --constraint requirements.lock --editable ".[dev]"
 	touch $@
 
 demo: ## Every stage at toy scale, on synthetic speech

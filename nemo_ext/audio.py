@@ -178,7 +178,7 @@ def _in_step_with_picture(frames: Iterator[av.AudioFrame], clock: float) -> Iter
 
 
 def _skipping_bad_packets(
-    packets: Iterator["av.Packet[av.AudioStream]"], name: Path
+    packets: Iterator[av.Packet[av.AudioStream]], name: Path
 ) -> Iterator[av.AudioFrame]:
     n_bad = 0
     for number, packet in enumerate(packets):

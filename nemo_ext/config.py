@@ -107,7 +107,7 @@ def _register(path: Path, *children: Path) -> str:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML ({error.problem})") from None
-    except (yaml.YAMLError, OmegaConfBaseException, AssertionError):  # the last, of a lone number
+    except yaml.YAMLError, OmegaConfBaseException, AssertionError:  # the last, of a lone number
         config = None
     if not isinstance(config, DictConfig):
         raise InputError(f"{path}: expected lines of key: value")

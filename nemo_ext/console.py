@@ -6,14 +6,13 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from nemo_ext.errors import InputError, install_command
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-T = TypeVar("T")
 
 log = logging.getLogger("nemo_ext")
 
@@ -63,7 +62,7 @@ def command(extra: str = "train") -> Iterator[None]:
 
 
 @cache
-def _terminal() -> "Console":
+def _terminal() -> Console:
     """Shared, so that bars can nest."""
     from rich.console import Console
 
@@ -112,7 +111,7 @@ class Progress:
             log.info(f"{self._title}: {amount} after {now - self._started:.0f} s  {note}".rstrip())
 
 
-def track(items: Iterable[T], title: str, total: int | None = None) -> Iterator[T]:
+def track[T](items: Iterable[T], title: str, total: int | None = None) -> Iterator[T]:
     with Progress(title, total) as progress:
         for item in items:
             yield item

@@ -12,7 +12,9 @@ class InputError(Exception):
 
 def install_command(extra: str) -> str:
     """Right however kikitori came: pip sees that it is installed, and adds only the extra."""
-    return f'{shlex.quote(sys.executable)} -m pip install "kikitori[{extra}]"'
+    # NeMo imports a pure-Python logger whose package claims to need a Python older than 3.14.
+    option = " --ignore-requires-python" * (extra == "train")
+    return f'{shlex.quote(sys.executable)} -m pip install{option} "kikitori[{extra}]"'
 
 
 def require_sizes(sizes: Mapping[str, object], ranges: Mapping[str, tuple[int, int]]) -> None:

@@ -111,7 +111,7 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
-def locked(path: Path) -> "BaseFileLock":
+def locked(path: Path) -> BaseFileLock:
     """One process at a time builds `path`. Other ranks and runs wait, and then find it built."""
     from filelock import FileLock
 
@@ -119,7 +119,7 @@ def locked(path: Path) -> "BaseFileLock":
     return FileLock(path.with_name(f".{path.name}.lock"))
 
 
-def try_lock(path: Path) -> "BaseFileLock | None":
+def try_lock(path: Path) -> BaseFileLock | None:
     """The lock on `path`, now held, unless another process has it. A kill releases it."""
     from filelock import Timeout
 

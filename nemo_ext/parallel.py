@@ -8,17 +8,13 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain, islice
 from multiprocessing.connection import wait
 from threading import Thread
-from typing import TypeVar
 
 from nemo_ext.console import log_to_stderr
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def available_cores() -> int:
     """Cores this process may use; under Slurm or taskset, fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def is_first_process() -> bool:
@@ -26,13 +22,7 @@ def is_first_process() -> bool:
     return all(os.environ.get(name, "0") == "0" for name in ("RANK", "LOCAL_RANK"))
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def one_ahead(items: Iterable[T]) -> Iterator[T]:
+def one_ahead[T](items: Iterable[T]) -> Iterator[T]:
     """Yield each item only after asking for the next, so that work on that one can begin."""
     held: deque[T] = deque()
     for item in items:
@@ -42,7 +32,7 @@ def one_ahead(items: Iterable[T]) -> Iterator[T]:
     yield from held
 
 
-def batched_by_length(
+def batched_by_length[T](
     items: Iterable[T], length: Callable[[T], float], limit: float
 ) -> Iterator[list[T]]:
     """Items of like length, longest first, in batches that stay within `limit` once padded."""
@@ -51,7 +41,7 @@ def batched_by_length(
         yield [longest, *islice(remaining, max(0, int(limit / length(longest)) - 1))]
 
 
-def ordered_map(
+def ordered_map[T, R](
     function: Callable[[T], R], jobs: Iterable[T], workers: int | None = None
 ) -> Iterator[R]:
     """Map over worker processes, with only a few jobs in memory at a time."""

@@ -116,7 +116,7 @@ class RunFolder:
             return []
         try:
             return [{**json.loads(line)} for line in self._metrics.read_bytes().split(b"\n")[:-1]]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{self._metrics}: not a JSON object on each line") from None
 
     def append_metrics(self, row: dict[str, float]) -> None:

@@ -108,7 +108,7 @@ class Recipe:
     def lexicon_folder(self) -> Path:
         return experiment_lexicon(self.experiment, self.datasets)
 
-    def _load_lexicon(self) -> "Lexicon":
+    def _load_lexicon(self) -> Lexicon:
         from nemo_ext.fusion.lexicon import Lexicon
 
         config = self.experiment.lexicon

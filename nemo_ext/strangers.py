@@ -1,13 +1,11 @@
 """Check the JSON that comes in other people's folders."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from nemo_ext.errors import InputError
-
-T = TypeVar("T")
 
 
 def is_inside(path: str) -> bool:
@@ -24,7 +22,7 @@ def _inside(path: str) -> str:
 InnerPath = Annotated[str, AfterValidator(_inside)]
 
 
-def validated(shape: TypeAdapter[T], found: Any, complaint: str, strict: bool = False) -> T:
+def validated[T](shape: TypeAdapter[T], found: Any, complaint: str, strict: bool = False) -> T:
     try:
         return shape.validate_python(found, strict=strict or None)
     except ValidationError as error:

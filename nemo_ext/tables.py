@@ -70,7 +70,7 @@ def read_objects(
             continue
         try:
             found = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             found = None
         if not isinstance(found, dict):
             raise InputError(

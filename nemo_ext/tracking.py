@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wandb import Run
 
 
-def start_wandb(folder: Path, must_log_in: bool = False, **options: Any) -> "Run":
+def start_wandb(folder: Path, must_log_in: bool = False, **options: Any) -> Run:
     """Offline in `folder` if there is no key, or, unless `must_log_in`, if the key fails."""
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
     os.environ.setdefault("WANDB_SILENT", "true")

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from nemo_ext.errors import InputError
@@ -16,7 +16,6 @@ Rows = Iterator[tuple[int, list[str]]]  # each with its number, as Excel shows i
 MAX_ROWS_ABOVE_HEADER = 30
 UNNAMED = "(column "  # begins the name of a column that has none
 
-_Place = TypeVar("_Place")
 _DAY_ZERO = date(1899, 12, 30)
 _LAST_ROW = 2**20  # Excel's; a cell's address can claim billions
 _MAX_ROWS, _MAX_COLUMNS, _MAX_BYTES = 100_000, 200, 20 * 10**6
@@ -41,9 +40,9 @@ def is_plain(member: ZipInfo) -> bool:
     return member.compress_type in (ZIP_STORED, ZIP_DEFLATED) and not is_encrypted
 
 
-def choose_header(
-    candidates: Iterator[tuple[list[str], _Place]],
-) -> tuple[list[str], _Place] | None:
+def choose_header[Place](
+    candidates: Iterator[tuple[list[str], Place]],
+) -> tuple[list[str], Place] | None:
     """The first, unless it is a lone word above a wider one: a title such as 録音."""
     first = next(candidates, None)
     wide = (

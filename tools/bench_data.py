@@ -14,7 +14,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.metadata import version
-from itertools import cycle, islice
+from itertools import batched, cycle, islice
 from pathlib import Path
 from shutil import copyfile
 from tempfile import TemporaryDirectory
@@ -25,7 +25,7 @@ from nemo_ext.audio import SAMPLE_RATE, load_audio
 from nemo_ext.console import command, log
 from nemo_ext.corpora import commonvoice
 from nemo_ext.corpora.utterance import Utterance
-from nemo_ext.parallel import available_cores, batched
+from nemo_ext.parallel import available_cores
 from tools.bench_result import Result
 from tools.bench_server import KIKITORI
 

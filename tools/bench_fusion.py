@@ -93,7 +93,7 @@ def _on_all(case: str, setup: Setup, jobs: list[Job], seconds: list[float]) -> I
         f"{case}, all {len(jobs)} clips: RTFx {sum(seconds) / sum(times):.0f}, "
         f"{dict(Counter(decoded.outcome for decoded in ours))}"
     )
-    n_same = sum(map(eq, ours, _ours(setup, jobs, WIDE_SEARCH)[0]))
+    n_same = sum(map(eq, ours, _ours(setup, jobs, WIDE_SEARCH)[0], strict=True))
     peer = f"our search at width {WIDE_SEARCH}"
     yield Result(f"{case}-same-wide", "clips", n_same, len(jobs), peer, n_same / len(jobs))
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -17,8 +17,6 @@ from tools import bench_loader, bench_step
 from tools.bench_data import COMMON_VOICE
 from tools.bench_result import Result
 from tools.bench_step import Setting, Timing
-
-T = TypeVar("T")
 
 NEMO = f"NeMo {version('nemo_toolkit')}"
 BATCH_SIZES = {"cpu": (2, 6), "cuda": (8, 48)}
@@ -85,7 +83,7 @@ def _less_is_better(case: str, unit: str, ours: float, peer: float, peer_name: s
     return Result(case, unit, ours, peer, peer_name, peer / ours)
 
 
-def _alone(function: Callable[..., T], *args: Any) -> T:
+def _alone[T](function: Callable[..., T], *args: Any) -> T:
     """In a new process, so that its peak memory is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *args).result()

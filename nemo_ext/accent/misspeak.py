@@ -35,7 +35,7 @@ class Speech:
         start, end = (round(self.onsets[n] / FRAME_SECONDS) for n in (first, last))
         return np.arange(max(0, start), min(end, len(self.vocoded.hertz)))
 
-    def retimed(self, frames: NDArray[np.int64], n_more: int) -> "Speech":
+    def retimed(self, frames: NDArray[np.int64], n_more: int) -> Speech:
         """With `frames` stretched or squeezed, to take so many more."""
         lengths = np.ones(len(self.vocoded.hertz))
         lengths[frames] += n_more / len(frames)
@@ -44,7 +44,7 @@ class Speech:
         onsets = np.interp(self.onsets, self.vocoded.times, ends * FRAME_SECONDS)
         return Speech(self.vocoded.frames(taken), self.morae, onsets.tolist())
 
-    def with_mora(self, index: int, mora: str) -> "Speech":
+    def with_mora(self, index: int, mora: str) -> Speech:
         morae, onsets = self.morae, self.onsets
         onset = (onsets[index - 1] + onsets[index]) / 2
         return Speech(
@@ -53,7 +53,7 @@ class Speech:
             [*onsets[:index], onset, *onsets[index:]],
         )
 
-    def without_mora(self, index: int) -> "Speech":
+    def without_mora(self, index: int) -> Speech:
         morae, onsets = list(self.morae), list(self.onsets)
         del morae[index], onsets[index]
         return Speech(self.vocoded, morae, onsets)

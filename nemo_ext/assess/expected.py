@@ -69,7 +69,7 @@ def _merge(readings: Iterable[Reading]) -> Expectation:
             if [part.morae for part in known] == [part.morae for part in reading] and (
                 sum(a != b for a, b in zip(known, reading, strict=True)) <= 1
             ):
-                merged[index] = tuple(map(_either, known, reading))
+                merged[index] = tuple(map(_either, known, reading, strict=True))
                 break
         else:
             merged.append(reading)

@@ -38,9 +38,9 @@ class _Spoken:
     start: int  # how many morae of the text come before it
     accent: int
     follows_pause: bool
-    words: list["NJDFeature"] = field(default_factory=list)
+    words: list[NJDFeature] = field(default_factory=list)
     written: list[str] = field(default_factory=list)  # its morae, with ー as such
-    owners: list["NJDFeature"] = field(default_factory=list)  # the word of each mora
+    owners: list[NJDFeature] = field(default_factory=list)  # the word of each mora
 
 
 def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
@@ -62,7 +62,7 @@ def phrase(words: Sequence[Word], is_alone: bool) -> Reading:
     return _reading(passes, unaccented, guesses)
 
 
-def phrase_as_spoken(spoken: Sequence["NJDFeature"]) -> Reading:
+def phrase_as_spoken(spoken: Sequence[NJDFeature]) -> Reading:
     return _reading([_phrases(spoken)], [], set())
 
 
@@ -70,7 +70,7 @@ def _speak(rows: Sequence[Row]) -> list[_Spoken]:
     return _phrases(apply_rules(rows))
 
 
-def _phrases(spoken: Sequence["NJDFeature"]) -> list[_Spoken]:
+def _phrases(spoken: Sequence[NJDFeature]) -> list[_Spoken]:
     phrases: list[_Spoken] = []
     n_morae, follows_pause = 0, True
     for word in spoken:
@@ -160,7 +160,7 @@ def _places(spoken: _Spoken, morae: list[str], nucleus: int) -> Iterator[int]:
         yield 0
 
 
-def _is_auxiliary(word: "NJDFeature") -> bool:
+def _is_auxiliary(word: NJDFeature) -> bool:
     return (
         word["pos"] in ("助詞", "助動詞")
         or word["pos_group1"] == "非自立"
@@ -168,5 +168,5 @@ def _is_auxiliary(word: "NJDFeature") -> bool:
     )
 
 
-def _is_light(word: "NJDFeature") -> bool:
+def _is_light(word: NJDFeature) -> bool:
     return _is_auxiliary(word) or word["orig"] in _LIGHT_WORDS

@@ -35,7 +35,7 @@ class Row(NamedTuple):
     def n_morae(self) -> int:
         return _count_morae(self.pronunciation)
 
-    def said(self, pronunciation: str, accent: int, kana: str = "") -> "Row":
+    def said(self, pronunciation: str, accent: int, kana: str = "") -> Row:
         return self._replace(
             base=self.surface if self.base == "*" else self.base,
             kana=kana or only_katakana(pronunciation),

@@ -40,13 +40,13 @@ class Word:
         return "".join(row.surface for row in self.rows)
 
 
-def apply_rules(rows: Sequence[Row]) -> list["NJDFeature"]:
+def apply_rules(rows: Sequence[Row]) -> list[NJDFeature]:
     """Open JTalk's phrasing and accent rules, without its later changes to readings."""
     spoken = pyopenjtalk.run_njd_from_mecab([",".join(row) for row in rows])
     return pyopenjtalk.utils.retreat_acc_nuc(spoken)
 
 
-def analyse(text: str) -> tuple[list[Word], list["NJDFeature"]]:
+def analyse(text: str) -> tuple[list[Word], list[NJDFeature]]:
     """The words, and what Open JTalk says for the text when left alone."""
     spoken, morphs = pyopenjtalk.run_frontend_detailed(text)
     rows = [Row(*m["features"][: len(Row._fields)]) for m in morphs if not m["is_ignored"]]

@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain, islice, pairwise
+from itertools import batched, chain, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,7 @@ from nemo_ext.corpora.prepare import read_report
 from nemo_ext.corpora.utterance import Rejection, Utterance
 from nemo_ext.errors import InputError
 from nemo_ext.files import atomic_path, fingerprint, read_document, sha256, write_document
-from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.parallel import ordered_map
 from nemo_ext.text.morae import (
     NUCLEUS,
     SYLLABLE_ENDS,

@@ -116,7 +116,7 @@ def _by_number(files: list[Path], suffixes: Sequence[str]) -> dict[int, Path]:
 def _cut(
     conversation: Conversation,
     audio: AudioFile,
-    aligner: "Aligner",
+    aligner: Aligner,
     min_confidence: float,
     keep_overlap: bool,
 ) -> Iterator[Utterance | Rejection]:

@@ -83,7 +83,7 @@ def read_cuts(manifest: Path) -> Iterator[tuple[Clip, dict[str, Any]]]:
     for number, cut in read_objects(manifest):
         try:
             yield _from_cut(cut, split), cut
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError(
                 f"{manifest}, cut {number}: expected a Lhotse cut with one audio file "
                 "and one supervision that has text"

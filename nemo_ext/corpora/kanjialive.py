@@ -27,7 +27,7 @@ def read(source: Path) -> Iterator[Utterance | Rejection]:
         prefix = row.cells["kname"]
         try:
             examples = [str(example) for example, _ in json.loads(row.cells["examples"])]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             yield Rejection(prefix, SPLIT, "malformed row", f"{TABLE}, line {row.line}")
             continue
         # Only its place in the row ties a word to its recording.

@@ -121,7 +121,7 @@ def _get(record: Any, place: str, **key_by_option: str) -> Any:
 def _seconds(value: Any, place: str) -> float:
     try:
         seconds = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         seconds = math.nan
     if not math.isfinite(seconds):
         raise InputError(f"{place}: expected a time in seconds; found {value!r:.80}")

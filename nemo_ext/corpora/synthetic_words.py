@@ -7,7 +7,7 @@ twice in one voice with two accents.
 import random
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import batched, chain, islice, repeat
 from pathlib import Path
 
 import yaml
@@ -16,7 +16,7 @@ from nemo_ext.console import track
 from nemo_ext.corpora.utterance import Utterance
 from nemo_ext.corpora.voice import Script, speak
 from nemo_ext.errors import InputError
-from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.parallel import ordered_map
 from nemo_ext.text.morae import (
     NUCLEUS,
     accent_types,

@@ -105,7 +105,7 @@ def _with_accents(script: Script, speed: float, pitch: float) -> Samples:
 
 
 @lru_cache(maxsize=1)
-def _said_flat(words: tuple[tuple[str, ...], ...]) -> tuple["Vocoded", list[float]]:
+def _said_flat(words: tuple[tuple[str, ...], ...]) -> tuple[Vocoded, list[float]]:
     """And the seconds at which its morae begin and end."""
     from nemo_ext.accent.repitch import Vocoded
 

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,8 +24,6 @@ from nemo_ext.curation.align_emissions import BLANK, FLOOR, Emissions
 
 # isort: split
 from nemo.collections.asr.parts.utils.aligner_utils import viterbi_decoding
-
-T = TypeVar("T")
 
 _ANCHOR_LABELS = 3
 _MAX_ANCHOR_REPEATS = 500  # commoner runs say little about place, and cost quadratic time
@@ -112,7 +110,7 @@ def _shortened(match: Match, frame_seconds: float) -> Iterator[Match]:
             yield Match(match.line, match.n_labels, match.heard[start:stop])
 
 
-def _best_chain(groups: Iterable[Iterable[tuple[int, int, float, T]]]) -> list[T]:
+def _best_chain[T](groups: Iterable[Iterable[tuple[int, int, float, T]]]) -> list[T]:
     """From groups of (first, last, gain, item), at most one item each: rising, with most gain."""
     # The best chain so far that ends at or before each place. Both lists rise.
     ends, totals = [-1], [0.0]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 
 from nemo_ext.accent.pitch import Track, Tracker, track_pitch
 from nemo_ext.curation.shards import ShardClip, ShardSet
 from nemo_ext.curation.sidecars import Sidecar
-from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.parallel import ordered_map
 
 _CLIPS_PER_JOB = 16
 

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from nemo_ext.files import (
     text_writer,
     write_document,
 )
-from nemo_ext.parallel import batched, ordered_map
+from nemo_ext.parallel import ordered_map
 from nemo_ext.tables import read_objects
 from nemo_ext.text.normalize import normalize_for_training
 
@@ -67,7 +68,7 @@ class ShardSet:
     characters: dict[str, int]
 
     @classmethod
-    def open(cls, folder: Path) -> "ShardSet":
+    def open(cls, folder: Path) -> ShardSet:
         index = read_document(folder / INDEX, INDEX_VERSION)
         return cls(folder, index["sizes"], index["hours"], index["characters"])
 

@@ -47,7 +47,7 @@ class _Claim(NamedTuple):
     path: Path
     clips: list[Clip]
     audio: Future[list[Samples]]
-    lock: "BaseFileLock"
+    lock: BaseFileLock
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def member(path: Path, name: str, max_mb: int | None = None) -> Iterator[IO[byte
                 assert content is not None
                 # In a gzip stream, every seek backwards starts again from the beginning.
                 yield content if source is raw else io.BytesIO(content.read())
-        except (InputError, ModuleNotFoundError):
+        except InputError, ModuleNotFoundError:
             raise
         except Exception:  # tarfile, yaml and torch.load have no error type in common
             raise InputError("corrupt, or not a NeMo model") from None
@@ -71,7 +71,7 @@ def load_yaml(file: IO[bytes]) -> Any:
     return yaml.load(text, yaml.CSafeLoader)
 
 
-def load_tensors(file: IO[bytes]) -> "dict[str, Tensor]":
+def load_tensors(file: IO[bytes]) -> dict[str, Tensor]:
     """A state dict as `torch.save` writes it: an uncompressed zip, with one pickle."""
     import torch
 

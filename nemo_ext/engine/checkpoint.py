@@ -21,7 +21,7 @@ _MAX_CONFIG_MB, _MAX_TOKENIZER_MB = 1, 16
 @dataclass(frozen=True)
 class Checkpoint:
     config: dict[str, Any]
-    weights: "dict[str, Tensor]"
+    weights: dict[str, Tensor]
     tokenizer: bytes  # a SentencePiece model
 
 
@@ -49,7 +49,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     return Checkpoint(read_config(path), read_weights(path), read_tokenizer(path))
 
 
-def read_weights(path: Path) -> "dict[str, Tensor]":
+def read_weights(path: Path) -> dict[str, Tensor]:
     with member(path, "model_weights.ckpt") as file:
         return load_tensors(file)
 

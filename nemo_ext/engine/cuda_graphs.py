@@ -20,7 +20,7 @@ class Replayed:
         self._captured: dict[object, tuple[list[Tensor], _Step]] = {}
 
     def __call__(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        shapes = tuple(map(_padded_shape, inputs, self._batch_axes))
+        shapes = tuple(map(_padded_shape, inputs, self._batch_axes, strict=True))
         if shapes not in self._captured:
             slots = [x.new_ones(shape) for x, shape in zip(inputs, shapes, strict=True)]
             self._captured[shapes] = slots, capture(self._step, slots)

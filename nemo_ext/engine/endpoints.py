@@ -29,7 +29,7 @@ class Segmenter:
         spell: Callable[[int], str],
         frame_seconds: float,
         pause_seconds: float | None,
-        fuser: "SegmentFuser | None" = None,
+        fuser: SegmentFuser | None = None,
         delay_seconds: float = 0.0,
     ) -> None:
         """`spell` gives the text that each token in turn adds. Tokens come `delay_seconds` late."""

@@ -56,7 +56,7 @@ class ExportFolder:
             ):
                 raise KeyError
             return cls(path, spec, found["precision"], graphs, found)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             raise InputError(f"{path / DESCRIPTION}: damaged; export it again") from None
 
     @property
@@ -75,7 +75,7 @@ class ExportFolder:
 def is_tokenizer_of(spec: ModelSpec, model: bytes) -> bool:
     try:
         return len(Vocabulary(model)) == spec.blank
-    except (RuntimeError, ValueError):
+    except RuntimeError, ValueError:
         return False
 
 

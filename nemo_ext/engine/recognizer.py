@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,6 @@ from nemo_ext.errors import InputError
 from nemo_ext.fusion.decoder import MoraDecoder
 from nemo_ext.fusion.posterior import Hearing
 from nemo_ext.text.vocabulary import Speller, Vocabulary
-
-K = TypeVar("K")
 
 ENDPOINT_MS = 800
 # About 9 s. Beyond this a step is no faster per frame, and its attention grows quadratically.
@@ -78,7 +76,7 @@ class Recognizer:
         lookahead_ms: int | None = None,
         decoder: AnyDecoder | None = None,
         endpoint_ms: int | None = ENDPOINT_MS,
-    ) -> "Stream":
+    ) -> Stream:
         """The look-ahead and the decoder default to the model's first.
 
         A pause of `endpoint_ms` ends a segment.
@@ -108,13 +106,13 @@ class Recognizer:
         finals = [result for result in stream.read(audio) if result.is_final]
         return Transcript(tuple(finals), stream.duration)
 
-    def advance(self, streams: Iterable["Stream"]) -> None:
+    def advance(self, streams: Iterable[Stream]) -> None:
         """Decode all that has been pushed into `streams`, in one batch for each look-ahead."""
         streams = list(dict.fromkeys(streams))
         while self.step(streams):
             pass
 
-    def step(self, streams: Iterable["Stream"], max_frames: int = MAX_FRAMES_PER_STEP) -> bool:
+    def step(self, streams: Iterable[Stream], max_frames: int = MAX_FRAMES_PER_STEP) -> bool:
         """Take each of `streams` at most so far. Returns whether any had frames to decode."""
         groups: dict[Context, list[Stream]] = defaultdict(list)
         for stream in streams:
@@ -150,7 +148,7 @@ class Recognizer:
             for own in blocks
         ]
 
-    def _search_batch(
+    def _search_batch[K](
         self,
         clips: Sequence[Floats],
         lookahead_ms: int | None,
@@ -174,7 +172,7 @@ class Recognizer:
         return tokens
 
     def encode(
-        self, streams: Sequence["Stream"], max_frames: int = MAX_FRAMES_PER_STEP
+        self, streams: Sequence[Stream], max_frames: int = MAX_FRAMES_PER_STEP
     ) -> tuple[Floats, Floats, Integers]:
         """One step of ready streams with one context: samples, frames, and how many are real."""
         context, buffers = streams[0].context, [stream.buffer for stream in streams]
@@ -187,7 +185,7 @@ class Recognizer:
         frames = self.network.encode(samples, start, n_mel, context, [s.cache for s in streams])
         return samples, frames, np.minimum(n_ready, n_frames)
 
-    def _decode(self, streams: Sequence["Stream"], max_frames: int) -> None:
+    def _decode(self, streams: Sequence[Stream], max_frames: int) -> None:
         samples, frames, n_frames = self.encode(streams, max_frames)
         by_frame = samples[:, -frames.shape[1] * self.spec.frame_samples :]
         powers = np.square(by_frame).reshape(*frames.shape[:2], -1).sum(2)

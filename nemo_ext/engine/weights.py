@@ -14,7 +14,7 @@ class Weights:
     state: Mapping[str, Tensor]
     prefix: str = ""
 
-    def __truediv__(self, name: str) -> "Weights":
+    def __truediv__(self, name: str) -> Weights:
         return Weights(self.state, self._key(name))
 
     def __contains__(self, name: str) -> bool:

@@ -73,7 +73,7 @@ class Graph:
         """The arcs come in the order of their sources."""
         return cls.of_bytes(openfst().convert(fst, "const").write_to_string())
 
-    def plus(self, other: "Graph") -> "Graph":
+    def plus(self, other: Graph) -> Graph:
         """The arcs of both, over one numbering of states. The longer list of finals is kept."""
         return Graph(
             np.concatenate([self.sources, other.sources]),

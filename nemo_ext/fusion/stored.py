@@ -83,12 +83,12 @@ class StoredLexicon:
         """Checksums prove nothing of a stranger's folder, and a wrong index crashes OpenFst."""
         n_junctions = len(JUNCTIONS)
         limits = 2**30, n_junctions, MAX_WORD_MORAE + 1, n_junctions, 2, len(Opening), len(Ending)
-        return (
+        return bool(
             self.steps.dtype == np.int32
             and self.steps.shape[1:] == (len(limits),)
             and self.steps.min() >= 0
             and self.steps[:, 0].min() >= FIRST_TAG  # a lower label is a mora, or reads nothing
-            and bool((self.steps < limits).all())
+            and (self.steps < limits).all()
             and self.morae == sorted({*self.morae} & {*range(1, ACCENTED)})
             and is_sound(self.words, max_epsilons=1 + MAX_WORD_MORAE)  # a tag, then the morae
         )

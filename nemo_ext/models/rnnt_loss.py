@@ -77,7 +77,7 @@ class _Lattice:
         n_labels: Tensor,
         dropout: float,
         dtype: torch.dtype,
-    ) -> "_Lattice":
+    ) -> _Lattice:
         (_, max_frames, width), max_states, device = frames.shape, states.shape[1], frames.device
         has_frame = torch.arange(max_frames, device=device) < n_frames[:, None]
         has_state = torch.arange(max_states, device=device) <= n_labels[:, None]

@@ -102,7 +102,7 @@ def vetted_vocabulary(tokenizer: bytes) -> Vocabulary:
     """NeMo copies the pieces into the config, where they are resolved like any setting."""
     try:
         pieces = (vocabulary := Vocabulary(tokenizer)).scores()
-    except (RuntimeError, UnicodeError):
+    except RuntimeError, UnicodeError:
         raise InputError("its tokenizer is damaged") from None
     for piece, _ in pieces:
         if _is_resolved(piece):

@@ -18,7 +18,7 @@ class ErrorRate:
     errors: int = 0
     total: int = 0
 
-    def __add__(self, other: "ErrorRate") -> "ErrorRate":
+    def __add__(self, other: ErrorRate) -> ErrorRate:
         return ErrorRate(self.errors + other.errors, self.total + other.total)
 
     @property

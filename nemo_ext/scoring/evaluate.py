@@ -1,6 +1,7 @@
 """Transcribe the test sets under every condition, and save the hypotheses and the speed."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched
 
 from nemo_ext import settings
 from nemo_ext.audio import AudioError, Samples
@@ -8,7 +9,7 @@ from nemo_ext.console import Progress, log
 from nemo_ext.corpora.cuts import Clip, load_clips
 from nemo_ext.errors import InputError
 from nemo_ext.files import fingerprint
-from nemo_ext.parallel import batched, batched_by_length
+from nemo_ext.parallel import batched_by_length
 from nemo_ext.scoring.hypotheses import HypothesisStore, TestSet, texts_of
 from nemo_ext.scoring.speed import draw_sample, measure_speed, setup_of
 from nemo_ext.scoring.system import Condition, System

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def evaluate_morae(
     experiment: Experiment,
     datasets: Datasets,
-    lexicon: Callable[[], "Lexicon"],
+    lexicon: Callable[[], Lexicon],
     unfinished_at: str | None = None,
 ) -> None:
     """Decode what the run's folder lacks, and write accent.json and accent.html."""

@@ -12,7 +12,7 @@ ignored.tsv and counted.tsv (morae, with spaces between them), or text.tsv.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from nemo_ext.corpora.cuts import Clip
 from nemo_ext.errors import InputError
@@ -23,8 +23,6 @@ from nemo_ext.scoring.transcripts import write_transcripts
 
 SET_VERSION = 1
 SPEED_VERSION = 1
-
-AnyOutput = TypeVar("AnyOutput", bound=Output)
 
 
 def texts_of(clips: Sequence[Clip]) -> dict[str, str]:
@@ -75,7 +73,7 @@ class HypothesisStore:
         is_whole = all((self.folder / name / file).exists() for file in files)
         return is_whole and self.record(name).get("inputs") == inputs
 
-    def save(
+    def save[AnyOutput: Output](
         self,
         name: str,
         inputs: str,

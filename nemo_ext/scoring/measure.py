@@ -14,7 +14,7 @@ class Measure(NamedTuple):
     name: str  # of a row of `evaluate.morae`; a text goes by the first row that uses it
 
     @classmethod
-    def of(cls, record: Mapping[str, Any]) -> "Measure":
+    def of(cls, record: Mapping[str, Any]) -> Measure:
         """Of a row in a report."""
         return cls(record["kind"], record["name"])
 

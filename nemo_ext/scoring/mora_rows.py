@@ -50,10 +50,10 @@ class MoraEvaluation:
     heads: list[str]  # of `evaluate.model`
     own: TextSource | None  # that model, if it has accent heads
     rows: list[MoraRow]
-    load_lexicon: Callable[[], "Lexicon"]
+    load_lexicon: Callable[[], Lexicon]
 
     @classmethod
-    def of(cls, experiment: Experiment, lexicon: Callable[[], "Lexicon"]) -> Self:
+    def of(cls, experiment: Experiment, lexicon: Callable[[], Lexicon]) -> Self:
         """Refuses what cannot work, before anything slow has run."""
         model, decodings = experiment.evaluate.model, experiment.evaluate.morae
         folder = RunFolder(experiment.paths.run).accent_hypotheses
@@ -78,7 +78,7 @@ class MoraEvaluation:
         return cls(experiment, heads, own, rows, lexicon)
 
     @cached_property
-    def lexicon(self) -> "Lexicon":
+    def lexicon(self) -> Lexicon:
         return self.load_lexicon()
 
     @property

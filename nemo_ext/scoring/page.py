@@ -73,4 +73,4 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     """The first column to the left, and the figures to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for title, *cells in rows:
-        print(title.ljust(first), *map(str.rjust, cells, widths), sep="  ")
+        print(title.ljust(first), *map(str.rjust, cells, widths, strict=True), sep="  ")

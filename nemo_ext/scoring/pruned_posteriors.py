@@ -50,7 +50,7 @@ class PrunedPosteriors(Mapping[str, Posterior]):
                     zip(saved["ids"].tolist(), zip(*parts, strict=True), strict=True)
                 )
                 found._labels = saved["labels"].tolist()
-        except (BadZipFile, EOFError, KeyError, ValueError):
+        except BadZipFile, EOFError, KeyError, ValueError:
             raise InputError(f"{path} is damaged. Delete it, and evaluate again.") from None
         return found
 

@@ -19,7 +19,7 @@ class Row:
     run: Run | AccentRun | None  # None leaves a gap
     output: Output
     quoted: Mapping[str, float] | None  # by set or MEAN
-    against: "Row | None" = None  # differences are this row minus that one
+    against: Row | None = None  # differences are this row minus that one
 
 
 class RateTable:

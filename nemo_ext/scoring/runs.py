@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nemo_ext.console import log, track
 from nemo_ext.errors import InputError
@@ -16,8 +16,6 @@ from nemo_ext.scoring.report_format import REPORT_KIND, read_report
 from nemo_ext.scoring.scores import Rates, SetScores, check_normalizer, estimate_together, score_set
 from nemo_ext.scoring.staleness import refuse_stale
 from nemo_ext.scoring.system import Condition
-
-AnyRun = TypeVar("AnyRun")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ def read_runs(folder: Path) -> tuple[dict[str, Run], dict[str, AccentRun], dict[
     return runs, accent_runs, left_out
 
 
-def _read_each(
+def _read_each[AnyRun](
     folder: Path, report: str, read: Callable[[RunFolder], AnyRun | None]
 ) -> tuple[dict[str, AnyRun], dict[str, str]]:
     """One broken run does not stop the report."""

@@ -111,6 +111,6 @@ def _score(
         if found.keys() != references.keys():
             raise InputError(f"{name}/{output.file} and its reference.tsv do not have the same ids")
         heard = map(units, map(found.__getitem__, ids))
-        errors[output] = np.fromiter(map(edit_distance, said, heard), np.int32)
+        errors[output] = np.fromiter(map(edit_distance, said, heard, strict=True), np.int32)
     lengths = np.fromiter(map(len, said), np.int32)
     return SetScores(fingerprint(name, ids, said, *scheme), ids, lengths, errors)

@@ -18,12 +18,12 @@ class Condition(NamedTuple):
     lookahead_ms: int | None  # None if the model hears the whole clip first
 
     @classmethod
-    def of(cls, record: Mapping[str, Any]) -> "Condition":
+    def of(cls, record: Mapping[str, Any]) -> Condition:
         """Of a row in a report."""
         return cls(record["decoder"], record["lookahead_ms"])
 
     @classmethod
-    def parse(cls, name: str) -> "Condition":
+    def parse(cls, name: str) -> Condition:
         """Of the name of its file, less the suffix."""
         decoder, lookahead = name.split("-")
         return cls(decoder, None if lookahead == "full" else int(lookahead))
@@ -39,7 +39,7 @@ class Condition(NamedTuple):
 
 class System(ABC):
     conditions: list[Condition]  # the default first
-    device: "torch.device"
+    device: torch.device
     runtime: str  # the library that runs it
     precision = "float32"
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any
 
 import torch
@@ -11,7 +12,6 @@ from transformers.utils import logging as transformers_logging
 from nemo_ext.audio import SAMPLE_RATE, Samples
 from nemo_ext.engine.device import has_fast_bf16
 from nemo_ext.errors import InputError, first_line
-from nemo_ext.parallel import batched
 from nemo_ext.scoring.system import Condition, System
 
 # Whisper can repeat a phrase until its window is full. Fast speech is about 10 tokens a second.

@@ -47,7 +47,7 @@ class Guard:
             try:
                 async with asyncio.timeout(self._limits.send_seconds):
                     await send(message)
-            except (OSError, RuntimeError):  # uvicorn's RuntimeError: it has closed the WebSocket
+            except OSError, RuntimeError:  # uvicorn's RuntimeError: it has closed the WebSocket
                 raise ClientGone from None
 
         with suppress(ClientGone, ClientDisconnect, WebSocketDisconnect):

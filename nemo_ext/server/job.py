@@ -28,7 +28,7 @@ def check_audio(block: Floats, total_seconds: float, max_seconds: float) -> None
 
 
 class Job:
-    def __init__(self, tell: Callable[["Job", Order], None], is_live: bool, limit: float) -> None:
+    def __init__(self, tell: Callable[[Job, Order], None], is_live: bool, limit: float) -> None:
         self._tell, self.is_live, self._max_seconds = tell, is_live, limit
         self.loop = asyncio.get_running_loop()
         self._n_samples, self._decoded_seconds = 0, 0.0

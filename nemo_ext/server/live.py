@@ -70,7 +70,7 @@ async def _next_audio(socket: WebSocket, idle_seconds: float) -> bytes | None:
 def _is_end(text: str) -> bool:
     try:
         return json.loads(text) == {"type": "end"}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

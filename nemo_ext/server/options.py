@@ -1,7 +1,7 @@
 """What a client may choose: in a WebSocket's query, or in an upload's form."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -11,10 +11,8 @@ from nemo_ext.engine.spec import SAMPLE_RATE, AnyDecoder
 from nemo_ext.errors import InputError
 from nemo_ext.server.refusals import Reason, Refusal
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def validate(kind: type[Model], fields: Mapping[str, Any]) -> Model:
+def validate[Model: BaseModel](kind: type[Model], fields: Mapping[str, Any]) -> Model:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from compression import zstd
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -30,6 +31,7 @@ _DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
+    zstd.ZstdError,
 )
 
 _Member = tuple[str, int, IO[bytes] | None]  # name, size, and content unless it is a folder
@@ -86,12 +88,10 @@ def _zip_members(archive: Path) -> Iterator[_Member]:
 class _Header(tarfile.TarInfo):
     """`tarfile` reads a long name or an extended header whole, before it yields the member."""
 
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
-        header = super().frombuf(buf, encoding, errors)
-        if header.size > _MAX_HEADER_BYTES and not header.isfile():
-            raise ValueError(f"a header of {header.size:,} bytes")
-        return header
+    def _proc_member(self, archive: tarfile.TarFile) -> Self:  # its hook for subclasses
+        if self.size > _MAX_HEADER_BYTES and not self.isfile():
+            raise ValueError(f"a header of {self.size:,} bytes")
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _tar_members(archive: Path) -> Iterator[_Member]:

@@ -21,7 +21,7 @@ def read_aloud(text: str) -> list[str]:
         raise ValueError(error) from None
 
 
-def accented_morae(words: Sequence["NJDFeature"]) -> list[str]:
+def accented_morae(words: Sequence[NJDFeature]) -> list[str]:
     """The morae that Open JTalk speaks for the words from `pyopenjtalk.run_frontend`."""
     phrases: list[tuple[str, int]] = []  # pronunciation, and the accent held by its first word
     after_pause = True

@@ -41,7 +41,7 @@ class Vocabulary:
         """Whether the text survives encoding. Training on other text would teach the model ⁇."""
         return _SPACE_PIECE not in text and self._unknown not in self.encode(text)
 
-    def tokens_in(self, other: "Vocabulary") -> dict[int, int]:
+    def tokens_in(self, other: Vocabulary) -> dict[int, int]:
         """For each of our tokens whose piece `other` has too, its number there."""
         theirs = {piece: token for token, (piece, _) in enumerate(other.scores())}
         return {n: theirs[piece] for n, (piece, _) in enumerate(self.scores()) if piece in theirs}

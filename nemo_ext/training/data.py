@@ -26,7 +26,7 @@ class Batch:
     unreadable: list[str]  # one message for each clip that was left out
     resume_at: tuple[int, int] = (0, 0)  # the data position after this step, on all ranks
 
-    def pin_memory(self) -> "Batch":
+    def pin_memory(self) -> Batch:
         self.audio = self.audio.pin_memory()
         return self
 

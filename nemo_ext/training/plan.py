@@ -59,7 +59,7 @@ class Plan:
         ]
         return "\n".join([f"{self.experiment.name}, from {start}:", *lines])
 
-    def describe_steps(self, limit: "BatchLimit", n_parameters: int) -> str:
+    def describe_steps(self, limit: BatchLimit, n_parameters: int) -> str:
         config = self.experiment.trainer
         seconds = config.max_steps * config.devices * config.num_nodes * limit.seconds
         n_epochs = (

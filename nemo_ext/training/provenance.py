@@ -60,5 +60,5 @@ def _commit() -> str | None:
         return subprocess.check_output(
             command, cwd=checkout, text=True, stderr=subprocess.DEVNULL
         ).strip()
-    except (OSError, subprocess.CalledProcessError):  # compute nodes often lack git
+    except OSError, subprocess.CalledProcessError:  # compute nodes often lack git
         return None

@@ -92,10 +92,13 @@ class Task(LightningModule):
         rank, world_size = self.trainer.global_rank, self.trainer.world_size
         # Each rank has fitted batches to its own device, but all must cut the data alike.
         self.order = replace(self.order, limit=self.trainer.strategy.broadcast(self.order.limit))
+        n_workers = min(self.order.config.n_workers, available_cores())
         return DataLoader(
             TrainingBatches(self.order, self.collate, self.position, rank, world_size),
             batch_size=None,
-            num_workers=min(self.order.config.n_workers, available_cores()),
+            num_workers=n_workers,
+            # A fork server would die of a scheduler's SIGTERM, and its workers import NeMo anew.
+            multiprocessing_context="fork" if n_workers else None,
             worker_init_fn=_outlive_termination,
             pin_memory=self.device.type == "cuda",
         )

@@ -41,7 +41,7 @@ def lexicon(fitted_accent):
 
 def test_it_learns_the_morae_and_keeps_its_text(fitted, fitted_accent, clips, restored):
     heard = restored.transcribe_morae([clip.load() for clip in clips])
-    errors = sum(map(mora_errors, (clip.morae for clip in clips), heard), ErrorRate())
+    errors = sum(map(mora_errors, (clip.morae for clip in clips), heard, strict=True), ErrorRate())
     assert errors.rate == fitted_accent.run.read_record()["best"]["val_mler"] < 0.05
     before, after = read_weights(fitted.run.model), read_weights(fitted_accent.run.model)
     assert all(torch.equal(tensor, after[name]) for name, tensor in before.items())

@@ -274,7 +274,8 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
     opened(commonvoice, tmp_path)
     manifest, peaks = tmp_path / "mine" / "train.jsonl.gz", []
     line = gzip.decompress(manifest.read_bytes()).decode().splitlines(True)[0]
-    for n_rows in (1000, 4000, 4000):  # Python may enlarge its table of names in one of them
+    # The first fills the files' buffers. Python may enlarge its table of names in another.
+    for n_rows in (4000, 8000, 8000):
         lines = (line.replace("cv_0", f"cv_{n}").replace("秘密", str(n)) for n in range(n_rows))
         text = "".join(text.replace("tanaka", f"s{n}") for n, text in enumerate(lines))
         manifest.write_bytes(gzip.compress(text.encode(), 1))
@@ -283,7 +284,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
         assert kikitori("verify", tmp_path / "open", "--manifests", tmp_path).exit_code == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert index(tmp_path / "open")["sets"]["splits/train"]["speakers"] == 4000
+    assert index(tmp_path / "open")["sets"]["splits/train"]["speakers"] == 8000
     assert min(peaks[1:]) < peaks[0] + 100_000
 
 
