@@ -10,7 +10,7 @@ from nemo_ext.assess.expectation import Expectation, Phrase, Reading
 from nemo_ext.assess.furigana import read_as
 from nemo_ext.assess.idioms import number_readings, respelt
 from nemo_ext.assess.phrasing import phrase, phrase_as_spoken
-from nemo_ext.assess.stems import with_other_stems
+from nemo_ext.assess.stems import as_verbs, with_adjectives
 from nemo_ext.assess.words import Word, analyse, other_readings, with_homophones
 from nemo_ext.errors import InputError
 from nemo_ext.text.morae import NUCLEUS, lengthen_vowels, nuclei
@@ -82,16 +82,15 @@ def _either(one: Phrase, other: Phrase) -> Phrase:
 
 
 def _from_text(text: str) -> Iterator[Reading]:
-    words, spoken = analyse(text.strip(_EDGES))
-    restemmed = (phrase(way, False) for way in islice(with_other_stems(words), MAX_READINGS // 2))
-    if (ways := with_homophones(words)) != [words]:
+    parsed, spoken = analyse(text.strip(_EDGES))
+    words = with_adjectives(parsed)
+    if (ways := [*with_homophones(words), *as_verbs(words)]) != [words]:
         yield from (phrase(way, len(way) == 1) for way in ways)
-        yield from restemmed
         return
-    yield from restemmed
     is_alone = len(words) == 1
     first, plain = phrase(words, is_alone), phrase_as_spoken(spoken)
-    if _morae(plain) != _morae(first):  # it reworked the words themselves, as around 々
+    # It may have reworked the words themselves, as around 々.
+    if words == parsed and _morae(plain) != _morae(first):
         yield plain
     yield first
     # In a sentence, the context settles how a lone kanji is read; 日本 and 明日 stay open.
@@ -153,7 +152,7 @@ def _respell(reading: Reading, morae: list[str]) -> Reading:
 def _furigana(text: str, kana: str, typed: Reading) -> Iterator[Reading]:
     unchecked = tuple(Phrase(tuple(lengthen_vowels(list(part.morae))), ()) for part in typed)
     words, _ = analyse((text or _PHRASE_BREAK.sub("、", _tidy(kana))).strip(_EDGES))
-    ways = [*with_homophones(words), *islice(with_other_stems(words), MAX_READINGS)]
+    ways = [*with_homophones(with_adjectives(words)), *as_verbs(words)]
     found = [spelt for way in ways if (spelt := _read_as(way, typed))]
     yield from found or [unchecked]
     # Bare kana that were not understood do not show which は is a particle.

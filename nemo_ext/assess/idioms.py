@@ -16,7 +16,13 @@ _NUMERALS = "一二三四五六七八九"
 _COUNTED = re.compile(
     f"(?<![{_NUMERALS}十百千])([{_NUMERALS}]?十)?([{_NUMERALS}])?(分|(?<=十.)日)(?!の[{_NUMERALS}])"
 )
-_RESPELLINGS = {"20歳": "二十歳", "20才": "二十歳", "お米": "おこめ", "おかげさま": "お陰様"}
+_RESPELLINGS = {
+    "20歳": "二十歳",
+    "20才": "二十歳",
+    "お米": "おこめ",
+    "良さそう": "よさそう",
+    "おかげさま": "お陰様",
+}
 _NUMBER_SOUNDS = [
     (re.compile(pattern), sound)
     for pattern, sound in (

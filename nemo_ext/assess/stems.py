@@ -14,21 +14,34 @@ _MODEL_VERB, _MODEL_ADJECTIVE = "食べ", "甘"
 _VERB_IN_KANA = re.compile(
     "([ぁ-ゖ]{1,4}?)(?:[なた](?:い|かった)(?:です)?|たくない|よう|そう|た|て)"
 )
-_LOOKING = re.compile("([㐀-鿿])そう")
+_LOOKING = re.compile(r"([㐀-鿿])そう(?=$|\W|[だでなにねよ]|じゃ)")
 
 
-def with_other_stems(words: Sequence[Word]) -> Iterator[list[Word]]:
-    """The words, with one such stem in each."""
-    surfaces = [word.surface for word in words]
-    for index, word in enumerate(words):
-        rest = "".join(surfaces[index:])
-        if word.rows[0].part != "形容詞" and (found := _LOOKING.match(rest)):
-            stems = [e for e in look_up(found[1]) if e.part == "形容詞" and "語幹" in e.form]
-            for parsed in _parsed_like(_MODEL_ADJECTIVE, found[1], rest, stems):
-                yield [*words[:index], *parsed]
-    if (found := _VERB_IN_KANA.fullmatch("".join(surfaces))) and words[0].rows[0].part != "動詞":
+def with_adjectives(words: list[Word]) -> list[Word]:
+    """With each kanji before そう as its adjective, if it has one."""
+    index = 0
+    while index < len(words):
+        rest = "".join(word.surface for word in words[index:])
+        if words[index].rows[0].part != "形容詞" and (found := _LOOKING.match(rest)):
+            stems = _adjective_stems(found[1])
+            if parsed := next(_parsed_like(_MODEL_ADJECTIVE, found[1], rest, stems), None):
+                words = [*words[:index], *parsed]
+        index += 1
+    return words
+
+
+def as_verbs(words: Sequence[Word]) -> Iterator[list[Word]]:
+    """A text in kana alone, as each verb and ending that it may also be."""
+    found = _VERB_IN_KANA.fullmatch("".join(word.surface for word in words))
+    if found and words[0].rows[0].part != "動詞":
         stems = list(filter(_takes_any_ending, look_up(found[1])))
         yield from _parsed_like(_MODEL_VERB, found[1], found[0], stems)
+
+
+def _adjective_stems(kanji: str) -> list[Entry]:
+    """Not of 大きい or 冷たい, whose stems are usually written with more than the kanji."""
+    stems = [e for e in look_up(kanji) if e.part == "形容詞" and "語幹" in e.form]
+    return [e for e in stems if len(e.kana) <= 2 or e.kana[-1] not in "キシタカサナ"]
 
 
 def _takes_any_ending(entry: Entry) -> bool:

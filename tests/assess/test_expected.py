@@ -104,6 +104,29 @@ def test_an_idiom_does_not_spread():
     assert accepted("人が") == {"ヒトガ"}
 
 
+def readings(text):
+    return {"".join(m for phrase in option for m in phrase.morae) for option in expect(text, None)}
+
+
+def test_every_adjective_before_sou_is_read_as_one():
+    assert readings("重そう") == {"オモソオ"}
+    assert "カルソオデアツソオデス" in readings("軽そうで、熱そうです")
+    assert {"アシタワネムソオデス", "アスワネムソオデス"} <= readings("明日は眠そうです")
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("大そうじ", "オオキ"),
+        ("大そうな", "オオキ"),
+        ("誤りを正そう", "タダシ"),
+        ("冷そうめん", "ツメタ"),
+    ],
+)
+def test_other_words_before_sou_are_left_alone(text, wrong):
+    assert not any(wrong in reading for reading in readings(text))
+
+
 def test_a_noun_that_begins_like_a_verb_is_not_read_as_one():
     assert accepted("したがき") == {"シタガキ"}
     assert accepted("きてき") == {"キテキ"}
@@ -151,6 +174,8 @@ def test_impossible_accents_are_mended(said, accent, nuclei):
         ("山は緑だ", "やまはりゅうだ", "ヤマ'ワ リュウダ?"),
         ("ありがとう", "ありがと", "アリガト?"),
         (None, "みたい", "ミ'タイ ミタ'イ"),
+        ("重そう", "おもそう", "オモソオ オモソ'オ"),
+        ("誤りを正そう", "あやまりをただそう", "アヤマ'リオ アヤマリ'オ アヤマリオ タダソ'オ"),
         ("rain", "あめ", "ア'メ アメ"),
     ],
 )
