@@ -99,8 +99,10 @@ class ParentModel:
         for key in _TRAINING_KEYS:
             OmegaConf.update(config, key, OmegaConf.select(ours, key), merge=False)
         # Masks suit a number of mel bins: the default's would blank most of a small model's input.
-        if wanted["spec_augment"] == default_model()["spec_augment"]:
-            config.spec_augment = self.config.get("spec_augment") or config.spec_augment
+        if masks := wanted["spec_augment"]:
+            changed = {k: v for k, v in masks.items() if v != defaults.get(f"spec_augment.{k}")}
+            inherited = self.config.get("spec_augment")
+            config.spec_augment = (inherited or masks) | changed if changed else inherited
         config.aux_ctc.decoder.num_classes = -1  # for NeMo to fill in from the tokenizer
         container: Any = OmegaConf.to_container(config)
         return container

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -38,7 +39,11 @@ def test_the_parents_masks_are_kept_unless_the_experiment_changes_them(fitted):
     assert parent.config["spec_augment"] != wanted["spec_augment"]
     assert parent.model_config(wanted)["spec_augment"] == parent.config["spec_augment"]
     wanted["spec_augment"]["time_masks"] = 3
-    assert parent.model_config(wanted)["spec_augment"] == wanted["spec_augment"]
+    changed = parent.config["spec_augment"] | {"time_masks": 3}
+    assert parent.model_config(wanted)["spec_augment"] == changed
+    assert parent.model_config(wanted | {"spec_augment": None})["spec_augment"] is None
+    unmasked = replace(parent, config=parent.config | {"spec_augment": None})
+    assert unmasked.model_config(default_model())["spec_augment"] is None
 
 
 def test_a_stock_checkpoint_keeps_its_architecture(toy, fitted, fitted_clips, tmp_path):
