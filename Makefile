@@ -34,7 +34,7 @@ install: $(INSTALLED) ## Create .venv with the locked versions
 
 # NeMo imports a pure-Python logger whose package claims to need a Python older than 3.14.
 $(INSTALLED): pyproject.toml requirements.lock .python-version
-	$(PYTHON) -m venv .venv
+	[ "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" ] || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --ignore-requires-python --constraint requirements.lock --editable ".[dev]"
 	touch $@
 
