@@ -84,7 +84,7 @@ def _either(one: Phrase, other: Phrase) -> Phrase:
 def _from_text(text: str) -> Iterator[Reading]:
     parsed, spoken = analyse(text.strip(_EDGES))
     words = with_adjectives(parsed)
-    if (ways := [*with_homophones(words), *as_verbs(words)]) != [words]:
+    if (ways := _parses(words)) != [words]:
         yield from (phrase(way, len(way) == 1) for way in ways)
         return
     is_alone = len(words) == 1
@@ -107,6 +107,11 @@ def _from_text(text: str) -> Iterator[Reading]:
             choices[index] = others + choices.get(index, [])
     for changed in islice(_changes(words, choices), MAX_READINGS - 1):
         yield phrase(changed, is_alone)
+
+
+def _parses(words: list[Word]) -> list[list[Word]]:
+    """Only a text in hiragana has others than `words`."""
+    return [*with_homophones(words), *as_verbs(words)]
 
 
 def _changes(words: Sequence[Word], choices: dict[int, list[Word]]) -> Iterator[list[Word]]:
@@ -152,7 +157,7 @@ def _respell(reading: Reading, morae: list[str]) -> Reading:
 def _furigana(text: str, kana: str, typed: Reading) -> Iterator[Reading]:
     unchecked = tuple(Phrase(tuple(lengthen_vowels(list(part.morae))), ()) for part in typed)
     words, _ = analyse((text or _PHRASE_BREAK.sub("、", _tidy(kana))).strip(_EDGES))
-    ways = [*with_homophones(with_adjectives(words)), *as_verbs(words)]
+    ways = _parses(with_adjectives(words))
     found = [spelt for way in ways if (spelt := _read_as(way, typed))]
     yield from found or [unchecked]
     # Bare kana that were not understood do not show which は is a particle.

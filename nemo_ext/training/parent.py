@@ -101,8 +101,9 @@ class ParentModel:
         # Masks suit a number of mel bins: the default's would blank most of a small model's input.
         if masks := wanted["spec_augment"]:
             changed = {k: v for k, v in masks.items() if v != defaults.get(f"spec_augment.{k}")}
-            inherited = self.config.get("spec_augment")
-            config.spec_augment = (inherited or masks) | changed if changed else inherited
+            config.spec_augment = inherited = self.config.get("spec_augment")
+            if changed:
+                config.spec_augment = (inherited or masks) | changed
         config.aux_ctc.decoder.num_classes = -1  # for NeMo to fill in from the tokenizer
         container: Any = OmegaConf.to_container(config)
         return container

@@ -139,12 +139,9 @@ def test_a_light_word_may_keep_its_fall_and_no_may_remove_one():
 
 
 def test_other_readings_are_real_words_and_bounded():
-    def spelt(text):
-        return {"".join(reading[0].morae) for reading in expect(text, None)}
-
-    assert spelt("市場") == {"シジョオ", "イチバ"}
-    assert {"アシタ", "アス"} <= spelt("明日") and "アケビ" not in spelt("明日")  # a place
-    assert spelt("人") == {"ヒト"}  # not ビト, ジン or ニン
+    assert readings("市場") == {"シジョオ", "イチバ"}
+    assert {"アシタ", "アス"} <= readings("明日") and "アケビ" not in readings("明日")  # a place
+    assert readings("人") == {"ヒト"}  # not ビト, ジン or ニン
     assert len(expect("明日は日本の市場へ行く。" * 3, None)) == MAX_READINGS
 
 
